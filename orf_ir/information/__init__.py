@@ -1,0 +1,1 @@
+"""The Observational Information Quantity (OIQ): outcomes, estimators and dominance counts."""

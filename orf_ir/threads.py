@@ -1,0 +1,38 @@
+"""Ordered work on threads. NumPy, Arrow and the Numba kernels all release the GIL."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_MOST_THREADS = 8  # each holds a batch in memory
+
+
+def thread_count() -> int:
+    if chosen := os.environ.get("ORF_IR_THREADS"):
+        return max(1, int(chosen))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = True) -> Iterator[R]:
+    """Like `map`. Unlike `Executor.map`, it reads only a few items ahead, which bounds memory."""
+    threads = thread_count() if parallel else 1
+    if threads == 1:
+        yield from map(work, items)
+        return
+    executor = ThreadPoolExecutor(threads)
+    pending: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(work, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        executor.shutdown(cancel_futures=True)

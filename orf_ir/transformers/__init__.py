@@ -1,0 +1,1 @@
+"""PyTerrier adapters: the only place that imports PyTerrier."""
