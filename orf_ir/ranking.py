@@ -1,11 +1,15 @@
 """The one rule for output order, and scores that make every evaluator see that order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow.compute as pc
 
 from orf_ir.arrays import Floats, Ints, Texts, positions_within, starts_group, take, to_numpy
+
+Key: TypeAlias = Floats | Callable[[], Floats | None]
+Docnos: TypeAlias = Texts | Callable[[Ints], Texts]  # all of them, or a function that fetches some rows'
 
 _LARGEST = 1e38  # leaves room in float32 to step down from
 
@@ -27,25 +31,39 @@ def best_first(group: Ints, values: Floats) -> Ints:
     return keys
 
 
-def rank_order(query: Ints, keys: Sequence[Floats], docnos: Texts, depth: int | None = None) -> Ints:
-    """Row numbers by query, then each key descending, then docno descending; at most `depth` rows a query."""
-    order = best_first(query, keys[0])
-    starts = starts_group(query[order], keys[0][order])
+def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos, depth: int | None = None) -> Ints:
+    """Row numbers by query, then each key descending, then docno descending; at most `depth` rows a query.
+
+    A key after the first may be a function, which is called only if ties remain and may return None.
+    """
+    values, *tie_breaks = keys
+    assert not callable(values)
+    order = best_first(query, values)
+    starts = starts_group(query[order], values[order])
     places = positions_within(np.bincount(query))
     if depth is not None and places.max(initial=0) >= depth:
         # Keep the whole tie that straddles the cut, so that a shallow ranking is a prefix of a deep one.
         kept = (places[starts] < depth)[np.cumsum(starts) - 1]
         order, starts, places = order[kept], starts[kept], places[kept]
-    for key in (*keys[1:], None):
+    for key in (*tie_breaks, None):
         tied = np.flatnonzero(~(starts & np.append(starts[1:], True)))
         if not len(tied):
             break
         rows, tie = order[tied], np.cumsum(starts[tied])
-        values = key[rows] if key is not None else to_numpy(pc.rank(take(docnos, rows))).astype(np.float64)
-        settled = best_first(tie, values)
+        if key is None:
+            second = _alphabetical(docnos(rows) if callable(docnos) else take(docnos, rows))
+        elif (column := key() if callable(key) else key) is not None:
+            second = column[rows]
+        else:
+            continue
+        settled = best_first(tie, second)
         order[tied] = rows[settled]
-        starts[tied] = starts_group(tie, values[settled])
+        starts[tied] = starts_group(tie, second[settled])
     return order if depth is None else order[places < depth]
+
+
+def _alphabetical(docnos: Texts) -> Floats:
+    return to_numpy(pc.rank(docnos)).astype(np.float64)
 
 
 def strictly_falling(query: Ints, values: Floats) -> Floats:

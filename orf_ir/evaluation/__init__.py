@@ -1,0 +1,1 @@
+"""Measuring rankings, testing differences, and showing the results."""

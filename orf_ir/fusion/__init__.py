@@ -1,0 +1,1 @@
+"""Rank fusion: the pool, the registry of methods, and the one driver."""

@@ -1,0 +1,1 @@
+"""The fusion methods, by family. Defining one registers it."""

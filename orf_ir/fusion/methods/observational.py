@@ -1,0 +1,66 @@
+"""Estimates of the Observational Information Quantity, with each run as a feature."""
+
+from dataclasses import dataclass
+
+from orf_ir.arrays import Floats
+from orf_ir.fusion.method import Method, Property, Weighted, parameter
+from orf_ir.fusion.pool import Pool
+from orf_ir.information import copula, dominance
+from orf_ir.information.units import bits
+from orf_ir.messages import InputError
+
+
+@dataclass(frozen=True)
+class OIQCopula(Weighted, name="oiq_copula"):
+    """OIQ under a Gumbel copula that discounts redundant and unreliable runs. The default."""
+
+    properties = frozenset({Property.MONOTONICITY})
+
+    def terms(self, pool: Pool) -> Floats:
+        return pool.min_max
+
+    def tie_break(self, pool: Pool) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Coarse(Method):
+    """A method that ties many documents. The copula estimate orders them."""
+
+    def tie_break(self, pool: Pool) -> Floats:
+        return OIQCopula(weights=getattr(self, "weights", None)).score(pool)
+
+
+@dataclass(frozen=True)
+class OIQ(Coarse, name="oiq"):
+    """Counted OIQ: log2(N / documents at least as good in every run) (Giner Martínez, 2021)."""
+
+    properties = frozenset({Property.DEPENDENCE, Property.CANCELLATION})
+    most_documents = dominance.MOST_FOR_UNANIMITY
+
+    def score(self, pool: Pool) -> Floats:
+        return bits(dominance.count_above(pool), pool.sizes[pool.sample])
+
+
+@dataclass(frozen=True)
+class UIR(Coarse, name="uir"):
+    """Unanimous improvement ratio: (documents no better in any run - documents no worse in any) / N (Amigó et al., 2011)."""
+
+    properties = frozenset({Property.DEPENDENCE, Property.CANCELLATION})
+    most_documents = dominance.MOST_FOR_UNANIMITY
+
+    def score(self, pool: Pool) -> Floats:
+        return (dominance.count_below(pool) - dominance.count_above(pool)) / pool.sizes[pool.sample]
+
+
+@dataclass(frozen=True)
+class OIQIndependent(Coarse, Weighted, name="oiq_ind"):
+    """OIQ of independent runs: the sum of log2(n / documents at least as good); n is the pool's size by default."""
+
+    n: float | None = parameter(None, low=1)
+    properties = frozenset({Property.MONOTONICITY})
+
+    def terms(self, pool: Pool) -> Floats:
+        if self.n is not None and self.n < pool.depths.max():
+            raise InputError(f"oiq_ind: n={self.n} is less than a run's depth of {pool.depths.max()}")
+        return self.weigh(pool, bits(pool.at_least, pool.spread(pool.sizes) if self.n is None else self.n))

@@ -1,0 +1,72 @@
+"""Each run as a voter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orf_ir.arrays import Floats, positions_within
+from orf_ir.fusion.method import Property, Weighted
+from orf_ir.fusion.methods.observational import Coarse
+from orf_ir.fusion.normalisation import borda_points
+from orf_ir.fusion.pool import Pool
+from orf_ir.information import dominance
+from orf_ir.information.signals import ordered_sum
+from orf_ir.ranking import rank_order
+
+
+@dataclass(frozen=True)
+class Copeland(Coarse, Weighted, name="copeland"):
+    """Wins less losses, where a document beats another that fewer runs prefer (Copeland, 1951)."""
+
+    properties = frozenset({Property.CANCELLATION})
+    most_documents = dominance.MOST_FOR_MAJORITY
+
+    def score(self, pool: Pool) -> Floats:
+        return dominance.wins_less_losses(pool, self.run_weights(pool)).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Condorcet(Coarse, Weighted, name="condorcet"):
+    """Places from the end after a merge sort by majority vote, begun in the default's order (Montague and Aslam, 2002)."""
+
+    def score(self, pool: Pool) -> Floats:
+        start = rank_order(pool.sample, [self.tie_break(pool)], pool.docnos_at)
+        scores = np.empty(pool.n_items)
+        order = dominance.sort_by_majority(pool, self.run_weights(pool), start)
+        scores[order] = pool.sizes[pool.sample] - positions_within(pool.sizes)
+        return scores
+
+
+@dataclass(frozen=True)
+class Borda(Coarse, Weighted, name="borda"):
+    """Sum of N - rank + 1, with tied and unlisted documents at their mean rank (Aslam and Montague, 2001)."""
+
+    properties = frozenset({Property.MONOTONICITY, Property.CANCELLATION})
+
+    def terms(self, pool: Pool) -> Floats:
+        listed, unlisted = borda_points(pool)
+        return self.weigh(pool, listed - pool.spread(unlisted))
+
+    def score(self, pool: Pool) -> Floats:
+        unlisted = borda_points(pool).unlisted * self.run_weights(pool)[:, None]
+        return super().score(pool) + ordered_sum(unlisted)[pool.sample]
+
+
+@dataclass(frozen=True)
+class MaxRank(Coarse, name="maxrank"):
+    """The most Borda points from any run: a document's best place."""
+
+    properties = frozenset({Property.DEPENDENCE})
+
+    def score(self, pool: Pool) -> Floats:
+        return pool.dense(*borda_points(pool)).max(axis=0)
+
+
+@dataclass(frozen=True)
+class MinRank(Coarse, name="minrank"):
+    """The fewest Borda points from any run: a document's worst place."""
+
+    properties = frozenset({Property.DEPENDENCE})
+
+    def score(self, pool: Pool) -> Floats:
+        return pool.dense(*borda_points(pool)).min(axis=0)

@@ -1,0 +1,98 @@
+"""Scores on a common scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from orf_ir.arrays import Floats
+from orf_ir.fusion.method import Method
+from orf_ir.fusion.pool import Pool
+from orf_ir.messages import InputError
+
+
+class Normalised(NamedTuple):
+    listed: Floats  # for each entry
+    unlisted: Floats  # runs × queries; never above the ranking's lowest entry, so absence cannot beat presence
+
+
+def _with_floor(pool: Pool, listed: Floats) -> Normalised:
+    return Normalised(listed, np.minimum(pool.per_ranking(np.minimum, listed), 0))
+
+
+def share(pool: Pool, values: Floats, totals: Floats, if_flat: float = 1) -> Floats:
+    """Entries' values over their ranking's total, or `if_flat` where that is 0."""
+    divisor = pool.spread(totals)
+    return np.divide(values, divisor, out=np.where(pool.scores > -np.inf, float(if_flat), 0), where=divisor > 0)
+
+
+def _min_max(pool: Pool) -> Normalised:
+    return Normalised(pool.min_max, np.zeros(pool.depths.shape))
+
+
+def _min_max_inverted(pool: Pool) -> Normalised:
+    inverted = share(pool, pool.spread(pool.highest) - pool.finite_scores, pool.highest - pool.lowest)
+    # Runs that were recognised as distances have been turned round already.
+    return _with_floor(pool, np.where(pool.distances[pool.signal], pool.min_max, inverted))
+
+
+def _max(pool: Pool) -> Normalised:
+    floor = np.minimum(pool.lowest, 0)
+    return _with_floor(pool, share(pool, pool.finite_scores - pool.spread(floor), pool.highest - floor))
+
+
+def _sum(pool: Pool) -> Normalised:
+    lifted = pool.finite_scores - pool.spread(pool.lowest)
+    return _with_floor(pool, share(pool, lifted, pool.per_ranking(np.add, lifted)))
+
+
+def _zmuv(pool: Pool) -> Normalised:
+    depths = np.maximum(pool.depths, 1)
+    centred = pool.min_max - pool.spread(pool.per_ranking(np.add, pool.min_max) / depths)
+    return _with_floor(pool, share(pool, centred, np.sqrt(pool.per_ranking(np.add, centred**2) / depths)))
+
+
+def _rank(pool: Pool) -> Normalised:
+    return _with_floor(pool, 1 - (pool.ranks - 1) / pool.spread(pool.depths))
+
+
+def borda_points(pool: Pool) -> Normalised:
+    """N - rank + 1, with the unlisted documents at their mean rank."""
+    return Normalised(pool.spread(pool.sizes) - pool.ranks + 1, (pool.sizes - pool.depths + 1) / 2)
+
+
+def _borda(pool: Pool) -> Normalised:
+    listed, unlisted = borda_points(pool)
+    return Normalised(listed / pool.spread(pool.sizes), unlisted / pool.sizes)
+
+
+NORMALISATIONS: dict[str, Callable[[Pool], Normalised]] = {
+    "min-max": _min_max,
+    "min-max-inverted": _min_max_inverted,
+    "max": _max,
+    "sum": _sum,
+    "zmuv": _zmuv,
+    "rank": _rank,
+    "borda": _borda,
+    "none": lambda pool: _with_floor(pool, pool.finite_scores),
+}
+
+
+@dataclass(frozen=True)
+class Normalising(Method):
+    norm: str = "min-max"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "norm", str(self.norm).lower().replace("_", "-"))
+        if self.norm not in NORMALISATIONS:
+            raise InputError(f"{self.name}: norm must be one of {', '.join(NORMALISATIONS)}, not {self.norm!r}")
+
+    def normalise(self, pool: Pool) -> Normalised:
+        return NORMALISATIONS[self.norm](pool)
+
+    def non_negative(self, pool: Pool) -> Floats:
+        """Normalised scores lifted clear of 0, for formulas in which a negative one would punish being listed."""
+        listed, unlisted = self.normalise(pool)
+        return listed - pool.spread(np.minimum(unlisted, 0)) if unlisted.min() < 0 else listed

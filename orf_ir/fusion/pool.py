@@ -1,0 +1,87 @@
+"""The documents that any run lists for a query, and where each run puts them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from orf_ir.arrays import Bools, Ints, Texts, starts_group, take, to_numpy
+from orf_ir.information.signals import Signals
+from orf_ir.ranking import best_first
+from orf_ir.trec.run import Batch, RunSet
+
+
+@dataclass(frozen=True, eq=False)
+class Pool(Signals):
+    """A batch of queries: each is a sample, each run a signal and each document an item."""
+
+    qids: Texts
+    vocabulary: Texts  # the batch's distinct docnos
+    words: Ints  # for each document, its place in the vocabulary
+    distances: Bools  # for each run: its scores were negated
+    repeats: Ints  # for each run: rows dropped because they listed a document again
+
+    def docnos_at(self, documents: Ints) -> Texts:
+        return take(self.vocabulary, self.words[documents])
+
+
+def build_pool(runs: RunSet, queries: range) -> Pool:
+    batch = runs.batch(queries)
+    distances = np.array([run.distances for run in runs.runs])
+    n_runs, n_queries = len(distances), len(queries)
+    ranking, scores, ranks = batch.ranking, batch.scores, batch.ranks
+    if distances.any():
+        scores = np.where(distances[ranking // n_queries], -scores, scores)
+    encoded = batch.docnos.dictionary_encode()
+    word = to_numpy(encoded.indices)
+    if (order := _run_order(Batch(batch.qids, ranking, batch.docnos, scores, ranks))) is not None:
+        ranking, scores, ranks, word = ranking[order], scores[order], ranks[order], word[order]
+    depths = runs.depths[:, queries.start : queries.stop]
+
+    # Sorting (query, word, row) as one integer brings each document's rows together, run by run, best first.
+    row_bits, word_bits = len(word).bit_length(), len(encoded.dictionary).bit_length()
+    keys = np.repeat(np.tile(np.arange(n_queries) << word_bits, n_runs), depths.ravel())
+    keys |= word
+    keys <<= row_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    rows = keys & ((1 << row_bits) - 1)
+    keys >>= row_bits
+    starts_document = starts_group(keys)
+    item = np.empty(len(rows), np.int64)
+    item[rows] = np.cumsum(starts_document) - 1
+    documents = keys[starts_document]
+
+    repeated = rows[~(starts_document | starts_group(ranking[rows]))]
+    repeats = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
+    if len(repeated):
+        ranking, scores, ranks, item = (np.delete(column, repeated) for column in (ranking, scores, ranks, item))
+    return Pool(
+        sizes=np.bincount(documents >> word_bits, minlength=n_queries),
+        depths=depths - repeats,
+        item=item,
+        scores=scores,
+        starts_tie=starts_group(ranking, scores, ranks),
+        qids=batch.qids,
+        vocabulary=encoded.dictionary,
+        words=documents & ((1 << word_bits) - 1),
+        distances=distances,
+        repeats=repeats.sum(axis=1),
+    )
+
+
+def _run_order(batch: Batch) -> Ints | None:
+    """Rows by ranking, then score, then the rank column. None if they are in that order already, as most are."""
+    ranking, scores, ranks = batch.ranking, batch.scores, batch.ranks
+    order = None
+    if (ranking[1:] < ranking[:-1]).any():
+        order = np.argsort(ranking, kind="stable")
+        ranking, scores, ranks = ranking[order], scores[order], ranks[order]
+    misplaced = (scores[1:] > scores[:-1]) | ((scores[1:] == scores[:-1]) & (ranks[1:] < ranks[:-1]))
+    misplaced &= ranking[1:] == ranking[:-1]
+    if not misplaced.any():
+        return order
+    rows = np.flatnonzero(np.isin(ranking, ranking[1:][misplaced], kind="table"))
+    by_rank = rows[best_first(ranking[rows], -ranks[rows])]
+    order = np.arange(len(ranking)) if order is None else order
+    order[rows] = order[by_rank[best_first(ranking[by_rank], scores[by_rank])]]
+    return order

@@ -1,0 +1,88 @@
+"""Methods by name, and from text such as "rrf(k=10)"."""
+
+import ast
+import difflib
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from orf_ir.fusion.method import METHODS, Method, Property
+from orf_ir.fusion.methods import averages, comb, observational, probabilistic, reciprocal, voting
+from orf_ir.messages import InputError
+
+DEFAULT_METHOD = observational.OIQCopula.name
+FAMILIES = (observational, voting, reciprocal, averages, comb, probabilistic)
+
+# ranx's names for our methods, where they differ. Ours win where both use a name: `max` and `min`.
+RANX_NAMES = {
+    "sum": "combsum",
+    "wsum": "combsum",
+    "mnz": "combmnz",
+    "wmnz": "combmnz",
+    "gmnz": "combgmnz",
+    "mixed": "combgmnz",
+    "anz": "combanz",
+    "med": "combmed",
+    "max": "combmax",
+    "min": "combmin",
+    "bordafuse": "borda",
+    "w_bordafuse": "borda",
+    "w_condorcet": "condorcet",
+}
+
+
+def as_method(method: str | Method) -> Method:
+    if isinstance(method, Method):
+        return method
+    return make_method(*parse_call(method))
+
+
+def make_method(name: str, settings: Mapping[str, Any]) -> Method:
+    kind = METHODS.get(name) or METHODS.get(RANX_NAMES.get(name, ""))
+    if kind is None:
+        close = difflib.get_close_matches(name, METHODS, 1)
+        hint = f"Did you mean {close[0]}? " if close else ""
+        raise InputError(f"there is no method {name!r}. {hint}The methods are {', '.join(METHODS)}")
+    known = [spec.name for spec in fields(kind)]
+    if unknown := settings.keys() - set(known):
+        raise InputError(f"{kind.name} has no parameter {min(unknown)!r}; it takes {', '.join(known) or 'none'}")
+    return kind(**settings)
+
+
+def parse_call(text: str) -> tuple[str, dict[str, Any]]:
+    """The name and the keyword arguments. Nothing is executed."""
+    try:
+        node = ast.parse(text.strip(), mode="eval").body if isinstance(text, str) else None
+    except (SyntaxError, ValueError, RecursionError):
+        node = None
+    match node:
+        case ast.Name(name):
+            return name.lower(), {}
+        case ast.Call(ast.Name(name), [], keywords) if len({k.arg for k in keywords} - {None}) == len(keywords):
+            return name.lower(), {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
+    raise InputError(f"cannot read the method {text!r}; write a name, or a call such as 'rrf(k=60)'")
+
+
+def _literal(node: ast.expr) -> Any:
+    try:
+        return ast.literal_eval(node)
+    except (ValueError, TypeError):
+        return ast.unparse(node).replace(" ", "")  # norm=min-max needs no quotes
+
+
+def describe_methods() -> list[dict[str, str]]:
+    """A row for each method, for the command line and the docs."""
+    rows = []
+    for kind in (kind for family in FAMILIES for kind in METHODS.values() if kind.__module__ == family.__name__):
+        specs = [spec for spec in fields(kind) if not spec.metadata.get("learned")]
+        shown = [spec.name if spec.default is None else f"{spec.name}={spec.default}" for spec in specs]
+        rows.append(
+            {
+                "method": kind.name,
+                "parameters": ", ".join(shown),
+                "needs fit": "yes" if kind().needs_training else "",
+                "properties": ", ".join(claim.value for claim in Property if claim in kind.properties),
+                "score": " ".join((kind.__doc__ or "").split()),
+            }
+        )
+    return rows

@@ -1,0 +1,60 @@
+"""Pools with their labels: all that a method may learn from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from orf_ir.arrays import Floats, Ints
+from orf_ir.fusion.pool import Pool
+from orf_ir.trec.qrels import Qrels
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedPool:
+    pool: Pool
+    qrels: Qrels  # of the pool's queries alone
+
+    @classmethod
+    def of(cls, pool: Pool, qrels: Qrels) -> "JudgedPool":
+        return cls(pool, {qid: qrels[qid] for qid in pool.qids.to_pylist()})
+
+    @cached_property
+    def labels(self) -> Ints:
+        """For each document; 0 if it is unjudged."""
+        judged = list(self.qrels.values())
+        docnos = self.pool.docnos_at(np.arange(self.pool.n_items)).to_pylist()
+        pairs = zip(self.pool.sample.tolist(), docnos, strict=True)
+        return np.array([judged[query].get(docno, 0) for query, docno in pairs])
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    pools: Sequence[JudgedPool]
+    min_label: int = 1  # the lowest label that counts as relevant
+
+    @property
+    def n_runs(self) -> int:
+        return self.pools[0].pool.n_signals
+
+    @property
+    def n_queries(self) -> int:
+        return sum(len(judged.qrels) for judged in self.pools)
+
+    def hits(self) -> Iterator[tuple[Pool, Floats]]:
+        """Each pool, with 1 for each entry that is relevant. Tied entries share their hits."""
+        for judged in self.pools:
+            pool = judged.pool
+            yield pool, pool.shared_in_ties((judged.labels[pool.item] >= self.min_label).astype(np.float64))
+
+    def average_precisions(self) -> Floats:
+        """Each run's mean AP."""
+        total = np.zeros(self.n_runs)
+        for judged, (pool, hits) in zip(self.pools, self.hits(), strict=True):
+            relevant = [sum(label >= self.min_label for label in labels.values()) for labels in judged.qrels.values()]
+            places = pool.places
+            found = np.cumsum(hits)
+            found = np.round(found - (found - hits)[np.arange(len(hits)) - places], 6)
+            total += (pool.per_ranking(np.add, hits * found / (places + 1)) / np.maximum(relevant, 1)).sum(axis=1)
+        return total / self.n_queries

@@ -1,0 +1,165 @@
+"""Compiled pairwise comparisons: the only code whose cost is quadratic in a sample's size.
+
+`levels` is signals × items, lower is better, and within a sample no level exceeds the sample's size.
+`bounds` holds where each sample's items start. Where a kernel takes `part` and `parts`, the results of all the
+parts add up to the answer, so threads can share one large sample.
+"""
+
+import numpy as np
+from numba import njit
+
+from orf_ir.arrays import Bools, Ints
+
+_WORDS = 32  # items are compared 2,048 at a time, which keeps memory linear
+
+
+@njit(cache=True, nogil=True)
+def _sort_by_level(level: Ints, order: Ints) -> None:
+    places = np.zeros(len(level) + 2, np.int32)
+    for item in range(len(level)):
+        places[level[item] + 1] += 1
+    for value in range(len(level)):
+        places[value + 1] += places[value]
+    for item in range(len(level)):
+        order[places[level[item]]] = item
+        places[level[item]] += 1
+
+
+@njit(cache=True, nogil=True)
+def _count_bits(word: np.uint64) -> int:
+    # The compiler turns this pattern into one instruction.
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+@njit(cache=True, nogil=True)
+def above_by_bitsets(levels: Ints, bounds: Ints, counted: Bools, part: int, parts: int) -> Ints:
+    """For each item, the counted items at least as good on every signal."""
+    above = np.zeros(bounds[-1], np.int64)
+    for sample in range(len(bounds) - 1):
+        start, size = bounds[sample], bounds[sample + 1] - bounds[sample]
+        orders = np.empty((len(levels), size), np.int32)
+        for signal in range(len(levels)):
+            _sort_by_level(levels[signal, start : start + size], orders[signal])
+        words = min(_WORDS, size // 64 + 1)
+        rivals = np.empty((size, words), np.uint64)
+        passed = np.empty(words, np.uint64)
+        for first in range(part * 64 * words, size, parts * 64 * words):
+            rivals[:] = ~np.uint64(0)
+            for signal in range(len(levels)):
+                level, order = levels[signal, start : start + size], orders[signal]
+                passed[:] = 0
+                ahead = 0
+                for place in range(size):
+                    item = order[place]
+                    if signal and level[item] == level[order[-1]]:
+                        break  # every item is at least as good as the last ones
+                    while ahead < size and level[order[ahead]] == level[item]:
+                        bit = order[ahead] - first
+                        if 0 <= bit < 64 * words and counted[start + order[ahead]]:
+                            passed[bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
+                        ahead += 1
+                    row = rivals[item]
+                    for word in range(words):
+                        row[word] &= passed[word]
+            for item in range(size):
+                total = 0
+                for word in range(words):
+                    total += _count_bits(rivals[item, word])
+                above[start + item] += total
+    return above
+
+
+@njit(cache=True, nogil=True)
+def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> Ints:
+    """The same for two signals, in n log n: walk the first, and count on the second with a Fenwick tree."""
+    above = np.zeros(bounds[-1], np.int64)
+    for sample in range(len(bounds) - 1):
+        start, size = bounds[sample], bounds[sample + 1] - bounds[sample]
+        order = np.empty(size, np.int32)
+        _sort_by_level(first[start : start + size], order)
+        walked, nodes, added = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+        for place in range(size):
+            item = start + order[place]
+            walked[place], nodes[place], added[place] = first[item], second[item] + 1, counted[item]
+        tree = np.zeros(size + 2, np.int32)
+        ahead = 0
+        for place in range(size):
+            while ahead < size and walked[ahead] == walked[place]:
+                node = nodes[ahead]
+                while node < len(tree):
+                    tree[node] += added[ahead]
+                    node += node & -node
+                ahead += 1
+            node, total = nodes[place], 0
+            while node:
+                total += tree[node]
+                node &= node - 1
+            above[start + order[place]] = total
+    return above
+
+
+@njit(cache=True, nogil=True)
+def wins_less_losses(levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part: int, parts: int) -> Ints:
+    """Copeland's score, with whole `votes` for each signal.
+
+    Every signal that lists a rival and not the item votes for the rival. So each margin starts at minus the rival's
+    votes and is corrected on the few signals that list the item.
+    """
+    score = np.zeros(bounds[-1], np.int32)
+    against = np.zeros(bounds[-1], np.int32)
+    margins = np.empty(bounds[-1], np.int32)
+    for sample in range(len(bounds) - 1):
+        start, stop = bounds[sample], bounds[sample + 1]
+        for signal in range(len(levels)):
+            for item in range(start, stop):
+                against[item] -= votes[signal] * (levels[signal, item] < depths[signal, sample])
+        rival_score, rival_start = score[start:stop], against[start:stop]
+        for item in range(part, stop - start, parts):
+            for rival in range(item):
+                margins[rival] = rival_start[rival]
+            for signal in range(len(levels)):
+                level, depth, vote = levels[signal, start:stop], depths[signal, sample], votes[signal]
+                own = level[item]
+                if own < depth:
+                    for rival in range(item):
+                        other = level[rival]
+                        margins[rival] += vote * np.int32((other > own) - (other < own) + (other < depth))
+            total = np.int32(0)
+            for rival in range(item):
+                outcome = np.int32((margins[rival] > 0) - (margins[rival] < 0))
+                total = np.int32(total + outcome)
+                rival_score[rival] -= outcome
+            rival_score[item] += total
+    return score
+
+
+@njit(cache=True, nogil=True)
+def sort_by_majority(levels: Ints, bounds: Ints, votes: Ints, order: Ints) -> Ints:
+    """Merge-sort each sample's part of `order`; an item passes an earlier one only on a strict majority."""
+    order, merged = order.copy(), order.copy()
+    for sample in range(len(bounds) - 1):
+        start, stop = bounds[sample], bounds[sample + 1]
+        width = 1
+        while width < stop - start:
+            for low in range(start, stop, 2 * width):
+                middle, high = min(low + width, stop), min(low + 2 * width, stop)
+                left, right = low, middle
+                for place in range(low, high):
+                    margin = 1 if left == middle else 0
+                    if left < middle and right < high:
+                        for signal in range(len(levels)):
+                            earlier, later = levels[signal, order[left]], levels[signal, order[right]]
+                            margin += votes[signal] * ((later < earlier) - (later > earlier))
+                    if margin > 0:
+                        merged[place] = order[right]
+                        right += 1
+                    else:
+                        merged[place] = order[left]
+                        left += 1
+            for place in range(start, stop):
+                order[place] = merged[place]
+            width *= 2
+    return order

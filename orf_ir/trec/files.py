@@ -1,0 +1,84 @@
+"""Opening users' files: readable errors on the way in, all or nothing on the way out."""
+
+import csv
+import lzma
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TextIO, TypeAlias
+
+import pyarrow as pa
+from isal import isal_zlib
+from xopen import xopen
+
+from orf_ir.messages import InputError
+from orf_ir.trec.rows import BadRowError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Turn whatever goes wrong while reading into an error that names the source."""
+    try:
+        yield
+    except BadRowError as error:
+        raise BadRowError(f"{source}, {error}") from None
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    except (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, csv.Error, pa.ArrowException) as error:
+        raise InputError(f"{source}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
+
+
+def open_text(path: FilePath) -> TextIO:
+    """Bytes that are not UTF-8 pass as surrogates, so that `checked_utf8` can name their line."""
+    return xopen(path, "rt", threads=0, encoding="utf-8-sig", errors="surrogateescape")
+
+
+def checked_utf8(text: str, first_line: int = 1) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        line = first_line + text.count("\n", 0, error.start)
+        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_text(path: FilePath) -> str:
+    with naming(path), open_text(path) as stream:
+        return checked_utf8(stream.read()).decode()
+
+
+def refuse_overwriting(output: FilePath, inputs: Iterable[FilePath]) -> None:
+    """Refuse an output that is an input, or that lies in a folder of inputs."""
+    target = Path(output).absolute()
+    for source in map(Path, inputs):
+        if source.is_dir() and target.parent.exists() and source.samefile(target.parent):
+            raise InputError(f"the output {output} is in the input folder {source}; write it somewhere else")
+        members = source.iterdir() if source.is_dir() else [source]
+        if target.is_file() and any(member.exists() and member.samefile(target) for member in members):
+            raise InputError(f"the output {output} is also an input; write it somewhere else")
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[IO[bytes]]:
+    """Write beside `path` and rename on success. The name's ending chooses the compression."""
+    if Path(path).exists() and not Path(path).is_file():
+        with Path(path).open("wb") as device:  # a pipe or a device cannot be renamed over
+            yield device
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".partial-{secrets.token_hex(4)}{target.suffix}")
+    try:
+        with xopen(draft, "wb", threads=0) as stream:
+            yield stream
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
