@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public runs and collections, which are not ours to ship."""
+    if not os.environ.get("ORF_IR_DATA"):
+        pytest.skip("set ORF_IR_DATA to run the tests on real data")
+    return Path(os.environ["ORF_IR_DATA"])
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return Path(__file__).parents[1] / "runs" / "demo"
