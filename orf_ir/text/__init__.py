@@ -1,0 +1,1 @@
+"""Texts as outcomes: analysis, term statistics, information per feature and query-document scores."""

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from orf_ir import InputError, Note
+from orf_ir import similarity as sim
+
+
+def broken(similarity, **options):
+    return {name for name, example in sim.check_constraints(similarity, **options).items() if example}
+
+
+@pytest.mark.parametrize(
+    ("similarity", "expected"),
+    [
+        (lambda x, y, s: sim.icm(s.joint(x, y), 1.2, 1, 1.5), set()),
+        (lambda x, y, s: sim.icm(s.joint(x, y), 1, 1.2, 1.5), {"asymmetry"}),
+        (lambda x, y, s: sim.icm(s.joint(x, y), beta=2), {"identity_specificity"}),
+        (lambda x, y, s: sim.pmi(s.joint(x, y)), {"identity", "unexpectedness"}),
+        (lambda x, y, s: len(x & y) / len(x | y), {"identity_specificity", "unexpectedness", "dependency"}),
+        (lambda x, y, s: 0, set(sim.CONSTRAINTS) - {"asymmetry"}),
+    ],
+)
+def test_each_measure_breaks_what_theory_says(similarity, expected):
+    assert broken(similarity) == expected
+
+
+def test_a_counterexample_can_be_replayed():
+    def overlap(x, y, sample):
+        return len(x & y) - len(x ^ y)
+
+    example = sim.check_constraints(overlap, seed=3)["dependency"]
+    (xz, yz), (x, y), count = example.higher, example.lower, example.sample.count
+    assert x < xz and y < yz
+    assert count(xz | yz) / count(yz) > count(x | y) / count(y)
+    assert count(xz | yz) / count(xz) > count(x | y) / count(x)
+    assert overlap(xz, yz, None) == example.higher_value <= example.lower_value == overlap(x, y, None)
+    assert "is not above" in str(example)
+
+
+def test_constraints_that_a_sample_cannot_test_are_named():
+    with pytest.warns(Note, match="no case of unexpectedness"):
+        assert broken(lambda x, y, s: sim.pmi(s.joint(x, y)), samples=[sim.Sample(["a", "b", "ab"])]) == {"identity"}
+
+
+def test_bad_similarities_and_samples_are_refused():
+    with pytest.raises(InputError, match="finite"):
+        sim.check_constraints(lambda x, y, s: np.nan)
+    with pytest.raises(InputError, match="6 features"):
+        sim.check_constraints(lambda x, y, s: 0, [sim.Sample(["abcdefg"])])
