@@ -33,11 +33,12 @@ class Settings:
     feedback_terms: int
     feedback_weight: float
     smoothing: float | None
+    projection_weight: float
 
     def __post_init__(self) -> None:
         if self.membership not in MEMBERSHIPS:
             raise InputError(f"membership must be one of {MEMBERSHIPS}, not {self.membership!r}")
-        for name in ("alpha1", "alpha2", "beta", "length_scale", "feedback_weight"):
+        for name in ("alpha1", "alpha2", "beta", "length_scale", "feedback_weight", "projection_weight"):
             check_amount(name, getattr(self, name))
         check_amount("smoothing", self.smoothing_weight)
         check_icm_weights(self.alpha1, self.alpha2, self.beta)
@@ -98,7 +99,7 @@ def score(
         )
         pairs = Quantities(shared + rest, (weights @ full)[query], shared)
         if on_labels is not None:
-            pairs = _with_labels(pairs, candidates, weights, held, on_labels)
+            pairs = _with_labels(pairs, candidates, weights, held, settings.projection_weight * on_labels)
         return icm(pairs, settings.alpha1, settings.alpha2, settings.beta), pairs.shared > 0
 
     scores, overlapping = compare(queries)

@@ -47,19 +47,17 @@ def check_target(folder: Path, overwrite: bool) -> None:
 
 def save(statistics: Statistics, folder: Path, overwrite: bool) -> None:
     check_target(folder, overwrite)
-    folder = folder.resolve()
-    replacing = _holds_index(folder)
-    draft = (folder if replacing else folder.parent) / f".{folder.name}.{uuid4().hex}"
+    exists = folder.exists()  # it may be a mount point, which cannot be renamed onto
+    draft = (folder if exists else folder.parent) / f".draft-{uuid4().hex}"
     try:
         draft.mkdir(parents=True)
         _write_data(statistics, draft / _DATA)
-        if replacing:
-            (draft / _DATA).replace(folder / _DATA)
+        meta = {"type": TYPE, "format": FORMAT, "version": VERSION, "package_hint": "orf-ir"}
+        (draft / _META).write_text(json.dumps(meta))
+        if exists:
+            for name in (_DATA, _META):  # only the last makes the folder an index
+                (draft / name).replace(folder / name)
         else:
-            meta = {"type": TYPE, "format": FORMAT, "version": VERSION, "package_hint": "orf-ir"}
-            (draft / _META).write_text(json.dumps(meta))
-            if folder.exists():
-                folder.rmdir()  # it is empty, and Windows will not rename onto it
             draft.rename(folder)
     except OSError as error:
         raise InputError(f"cannot write the index to {folder}: {error}") from None

@@ -35,6 +35,7 @@ class ICMScorer(pt.Transformer):
         feedback_terms, feedback_weight: how many terms feedback adds, and their share of the query.
         smoothing: the share of a score that comes from similar candidates; by default 0.3 with feedback, else 0.
         projections: topic, category or cluster features, from `TermIndex.project` or `TermIndex.cluster`.
+        projection_weight: multiplies their weights. At 1, as in similarity, they drown a short query's own words.
         text_field: if the results have this column it is scored; otherwise, or if None, docnos are looked up.
     """
 
@@ -52,6 +53,7 @@ class ICMScorer(pt.Transformer):
         feedback_weight: float = 0.5,
         smoothing: float | None = None,
         projections: Sequence[Projection] = (),
+        projection_weight: float = 0.1,
         text_field: str | None = "text",
     ) -> None:
         if not isinstance(index, TermIndex | str | Path):
@@ -70,6 +72,7 @@ class ICMScorer(pt.Transformer):
         self.feedback_weight = feedback_weight
         self.smoothing = smoothing
         self.projections = projections
+        self.projection_weight = projection_weight
         self.text_field = text_field
         self._settings()
 
@@ -120,7 +123,7 @@ class ICMScorer(pt.Transformer):
         return counts, count_matrix(stored.data, stored.indices, stored.indptr, counts.shape[1]), document
 
     def subtransformers(self) -> dict[str, pt.Transformer]:
-        """None: PyTerrier would take the index, which is also an indexer, for a step of the pipeline."""
+        """None: PyTerrier would take an empty list of projections for a list of transformers."""
         return {}
 
     def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
@@ -150,7 +153,12 @@ def _texts(results: pd.DataFrame, name: Any) -> Texts:
 def _query_texts(results: pd.DataFrame, query: Ints, first_rows: Ints) -> list[str]:
     texts = _texts(results, "query")
     firsts = take(texts, first_rows)
-    differing = to_numpy(pc.not_equal(texts, take(firsts, query)))
-    if differing.any():
-        raise InputError(f"qid {results['qid'].iloc[differing.argmax()]!r} has more than one query text")
-    return firsts.to_pylist()
+    # Only where the query or its text changes: copying a long query for every row would take longer than scoring.
+    changes = 1 + np.flatnonzero(to_numpy(pc.not_equal(texts[1:], texts[:-1])) | (query[1:] != query[:-1]))
+    differing = changes[to_numpy(pc.not_equal(take(texts, changes), take(firsts, query[changes])))]
+    if len(differing):
+        raise InputError(f"qid {results['qid'].iloc[differing[0]]!r} has more than one query text")
+    queries = firsts.to_pylist()
+    if any(text.startswith("applypipeline:off") for text in queries):
+        raise InputError("the queries are in Terrier's query language; put pt.rewrite.reset() before ICMScorer")
+    return queries

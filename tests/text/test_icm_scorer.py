@@ -90,7 +90,7 @@ def test_feedback_and_smoothing_follow_their_formulas(corpus, term_index, candid
 @pytest.mark.parametrize("clusters", [0, 4])
 def test_the_literal_form_is_icm_on_sets_of_words(corpus, term_index, candidates, clusters):
     projections = [term_index.cluster(clusters)] if clusters else []
-    scorer = ICMScorer(term_index, membership="binary", beta=1.5, projections=projections)
+    scorer = ICMScorer(term_index, membership="binary", beta=1.5, projections=projections, projection_weight=1)
     results = with_text(scorer(candidates[candidates["qid"] == "1"]), corpus)
     sets = [" ".join(set(text.split())) for text in [*results["text"], "w3 w9"]]
     rows = term_index.represent(sets, projections)
@@ -204,6 +204,8 @@ def test_bad_frames_are_named(term_index, candidates):
         scorer(candidates.assign(qid="same"))
     with pytest.raises(InputError, match="'text' has no value for qid '1'"):
         scorer(candidates.assign(text=None))
+    with pytest.raises(InputError, match="reset"):
+        scorer(candidates.assign(query="applypipeline:off w1^0.6 w2^0.4"))
     with pytest.raises(pt.validate.InputValidationError, match="query"):
         scorer(candidates.drop(columns="query"))
     with pytest.raises(InputError, match="from_pisa"):
