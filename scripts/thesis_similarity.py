@@ -139,13 +139,14 @@ def heterogeneous_features(new_stories: bool, seeds: int = 10) -> pd.DataFrame:
 
 
 def main() -> None:
-    tables = {"5.1": constraints, "5.2": case_study, "6.1": lambda: heterogeneous_features(arguments.new_stories)}
+    numbers = ["5.1", "5.2", "6.1"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--table", action="append", choices=list(tables), help="by default all; 6.1 reads ORF_IR_DATA")
+    parser.add_argument("--table", action="append", choices=numbers, help="by default all; 6.1 reads ORF_IR_DATA")
     parser.add_argument("--new-stories", action="store_true", help="in 6.1, score stories that no topic was learned on")
     arguments = parser.parse_args()
-    for number in arguments.table or tables:
-        print_table(f"Table {number}", tables[number]())
+    tables: list[Callable[[], Any]] = [constraints, case_study, partial(heterogeneous_features, arguments.new_stories)]
+    for number in arguments.table or numbers:
+        print_table(f"Table {number}", tables[numbers.index(number)]())
 
 
 if __name__ == "__main__":
