@@ -82,3 +82,10 @@ def starts_group(*keys: NDArray[Any]) -> Bools:
     for key in keys:
         starts[1:] |= key[1:] != key[:-1]
     return starts
+
+
+def number_groups(starts: Bools) -> Ints:
+    """For each row, its group's number from 0."""
+    numbers = starts.astype(np.int64)
+    numbers[:1] = 0
+    return np.cumsum(numbers, out=numbers)

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """A mistake that the user can mend. The message names the cause."""
 
 
+class BadRowError(InputError):
+    """A fault in one row of a run, which `skip_bad_rows` would drop."""
+
+
 class Note(UserWarning):
     """Something about the input that has a defined outcome, but that the user should know."""
 

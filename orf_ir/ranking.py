@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow.compute as pc
 
-from orf_ir.arrays import Floats, Ints, Texts, positions_within, starts_group, take, to_numpy
+from orf_ir.arrays import Floats, Ints, Texts, number_groups, positions_within, starts_group, take, to_numpy
 
 Key: TypeAlias = Floats | Callable[[], Floats | None]
 Docnos: TypeAlias = Texts | Callable[[Ints], Texts]  # all of them, or a function that fetches some rows'
@@ -22,7 +22,7 @@ def best_first(group: Ints, values: Floats) -> Ints:
         return np.lexsort((-values, group))
     # NumPy's unstable sorts use SIMD: two of them are several times as fast as one stable sort.
     by_value = np.argsort(values)[::-1]
-    keys = np.cumsum(starts_group(values[by_value]))
+    keys = number_groups(starts_group(values[by_value]))
     keys |= group[by_value].astype(np.int64, copy=False) << width
     keys <<= width
     keys |= by_value
@@ -43,13 +43,13 @@ def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos, depth: int | No
     places = positions_within(np.bincount(query))
     if depth is not None and places.max(initial=0) >= depth:
         # Keep the whole tie that straddles the cut, so that a shallow ranking is a prefix of a deep one.
-        kept = (places[starts] < depth)[np.cumsum(starts) - 1]
+        kept = (places[starts] < depth)[number_groups(starts)]
         order, starts, places = order[kept], starts[kept], places[kept]
     for key in (*tie_breaks, None):
         tied = np.flatnonzero(~(starts & np.append(starts[1:], True)))
         if not len(tied):
             break
-        rows, tie = order[tied], np.cumsum(starts[tied])
+        rows, tie = order[tied], number_groups(starts[tied])
         if key is None:
             second = _alphabetical(docnos(rows) if callable(docnos) else take(docnos, rows))
         elif (column := key() if callable(key) else key) is not None:

@@ -57,7 +57,7 @@ class Evaluator:
             else None
             for measure in measures
         ]
-        self.depth: int | None = None if None in cutoffs else max(cutoffs)
+        self.depth: int | None = None if None in cutoffs else max(filter(None, cutoffs))
 
     def per_query(self, rankings: Iterable[tuple[Texts, Ints, Texts]]) -> Floats:
         """Measures × queries, for batches of (qids, documents in each, docnos best first)."""

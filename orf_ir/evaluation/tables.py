@@ -100,9 +100,24 @@ def _latex(cells: list[list[str]], right: list[bool], notes: Sequence[str]) -> s
     escaped = [[_latex_text(cell) for cell in row] for row in cells]
     header, *body = (line + r" \\" for line in _aligned(escaped, right, " & "))
     columns = "".join("r" if is_right else "l" for is_right in right)
-    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    lines = [
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        header,
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
     if notes:
         fitted = [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%", *lines[:-1], lines[-1] + "}"]
         caption = rf"\caption{{{_latex_text(printable(' '.join(notes)))}}}"
-        lines = [r"% Needs \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering", caption, *fitted, r"\end{table}"]
+        lines = [
+            r"% Needs \usepackage{booktabs,graphicx}",
+            r"\begin{table}",
+            r"\centering",
+            caption,
+            *fitted,
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"

@@ -35,7 +35,7 @@ def fuse(
     if any(hasattr(source, "__dask_graph__") for source in sources.values()):
         from orf_ir.fusion.distributed import fuse_partitions
 
-        return fuse_partitions(sources, method, depth)
+        return fuse_partitions(sources, method, depth, skip_bad_rows)
     return fused_frame(check_fusable(load_runs(sources, skip_bad_rows=skip_bad_rows)), method, depth)
 
 

@@ -53,7 +53,7 @@ class Method:
     most_documents: ClassVar[int | None] = None  # in one query, where the cost is quadratic
 
     def __init_subclass__(cls, name: str = "") -> None:
-        cls.__repr__ = Method.__repr__  # type: ignore[method-assign]  # or each dataclass would write its own
+        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]  # or each dataclass would write its own
         if name:
             cls.name = name
             METHODS[name] = cls
@@ -76,9 +76,12 @@ class Method:
         """This method with its learned parameters estimated."""
         return self
 
+    def learned_parameters(self) -> dict[str, Any]:
+        return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata.get("learned")}
+
     @property
     def needs_training(self) -> bool:
-        return any(spec.metadata.get("learned") and getattr(self, spec.name) is None for spec in fields(self))
+        return None in self.learned_parameters().values()
 
     def for_runs(self, names: Sequence[str]) -> "Method":
         """This method with each per-run parameter as a tuple in the order of `names`."""
@@ -99,7 +102,7 @@ class Method:
         return {spec.name: value for spec, value in values if spec.default is MISSING or value != spec.default}
 
     def __repr__(self) -> str:
-        learned = {spec.name for spec in fields(self) if spec.metadata.get("learned")}
+        learned = self.learned_parameters()
         shown = ", ".join(f"{key}={'…' if key in learned else repr(value)}" for key, value in self.settings().items())
         return f"{self.name}({shown})" if shown else self.name
 

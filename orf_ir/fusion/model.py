@@ -28,17 +28,25 @@ class Model(Method):
         require_same_runs(self.runs, names, "the model")
         method = self.method.for_runs(self.runs)
         per_run = (spec.name for spec in fields(method) if spec.metadata.get("per_run"))
-        named = {key: ByName(zip(self.runs, values, strict=True)) for key in per_run if (values := getattr(method, key))}
+        named = {
+            key: ByName(zip(self.runs, values, strict=True)) for key in per_run if (values := getattr(method, key))
+        }
         return replace(method, **named).for_runs(names)
 
-    def __str__(self) -> str:
-        return f"{self.name} (fitted)"
+    def __repr__(self) -> str:
+        return f"fitted {self.method!r}"
 
     def save(self, path: FilePath) -> None:
         method = self.method.for_runs(self.runs)
         # Defaults are stored too, so that a later release's defaults cannot change the model.
         settings = {spec.name: getattr(method, spec.name) for spec in fields(method)}
-        stored = {"format": _FORMAT, "version": _VERSION, "method": self.name, "runs": self.runs, "parameters": settings}
+        stored = {
+            "format": _FORMAT,
+            "version": _VERSION,
+            "method": self.name,
+            "runs": self.runs,
+            "parameters": settings,
+        }
         with replacing(path) as stream:
             stream.write(json.dumps(stored, indent=1).encode() + b"\n")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Ints, Texts, starts_group, take, to_numpy
+from orf_ir.arrays import Bools, Ints, Texts, number_groups, starts_group, take, to_numpy
 from orf_ir.information.signals import Signals
 from orf_ir.ranking import best_first
 from orf_ir.trec.run import Batch, RunSet
@@ -48,13 +48,14 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
     keys >>= row_bits
     starts_document = starts_group(keys)
     item = np.empty(len(rows), np.int64)
-    item[rows] = np.cumsum(starts_document) - 1
+    item[rows] = number_groups(starts_document)
     documents = keys[starts_document]
 
     repeated = rows[~(starts_document | starts_group(ranking[rows]))]
     repeats = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
     if len(repeated):
-        ranking, scores, ranks, item = (np.delete(column, repeated) for column in (ranking, scores, ranks, item))
+        kept = np.delete(np.arange(len(item)), repeated)
+        ranking, scores, ranks, item = ranking[kept], scores[kept], ranks[kept], item[kept]
     return Pool(
         sizes=np.bincount(documents >> word_bits, minlength=n_queries),
         depths=depths - repeats,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orf_ir.arrays import Bools, Floats, Ints, offsets_of, positions_within, starts_group
+from orf_ir.arrays import Bools, Floats, Ints, number_groups, offsets_of, positions_within, starts_group
 from orf_ir.ranking import best_first
 
 _LARGEST_SCORE = 1e150  # its square is still a float64
@@ -147,7 +147,7 @@ class Signals:
         """For each entry, the mean of the values in its tie."""
         if self.starts_tie.all():
             return values
-        tie = np.cumsum(self.starts_tie) - 1
+        tie = number_groups(self.starts_tie)
         return (np.bincount(tie, values) / np.bincount(tie))[tie]
 
     def dense(self, values: NDArray[Any], unlisted: NDArray[Any] | float) -> NDArray[Any]:

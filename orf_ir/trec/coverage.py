@@ -30,9 +30,7 @@ def check_overlap(names: Sequence[str], qids: Texts, answered: Bools) -> None:
 
 def check_fusable(runs: RunSet) -> RunSet:
     check_overlap(runs.names, runs.qids, runs.depths > 0)
-    for run in runs.runs:
-        if run.distances:
-            note_distances(run.name)
+    note_distances(runs.runs)
     return runs
 
 

@@ -1,5 +1,6 @@
 """Whether a run's scores fall with rank, as usual, or rise, as distances do."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -46,5 +47,6 @@ def with_direction(run: Run) -> Run:
     return replace(run, distances=True) if score_trend(run) == {"rises"} else run
 
 
-def note_distances(name: str) -> None:
-    note(f"{name}: scores rise with rank all through, so they are read as distances (lower is better)")
+def note_distances(runs: Iterable[Run]) -> None:
+    for name in (run.name for run in runs if run.distances):
+        note(f"{name}: scores rise with rank all through, so they are read as distances (lower is better)")

@@ -15,10 +15,19 @@ import pyarrow as pa
 from isal import isal_zlib
 from xopen import xopen
 
-from orf_ir.messages import InputError
-from orf_ir.trec.rows import BadRowError
+from orf_ir.messages import BadRowError, InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
+
+_UNREADABLE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    csv.Error,
+    pa.ArrowException,
+)
 
 
 @contextmanager
@@ -30,7 +39,7 @@ def naming(source: object) -> Iterator[None]:
         raise BadRowError(f"{source}, {error}") from None
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    except (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, csv.Error, pa.ArrowException) as error:
+    except _UNREADABLE as error:
         raise InputError(f"{source}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from orf_ir.arrays import TEXT, Floats, Ints, Texts, offsets_of, take, to_numpy, to_texts, whole
-from orf_ir.messages import InputError, count
+from orf_ir.messages import BadRowError, InputError, count
 from orf_ir.trec.layout import Layout
-from orf_ir.trec.rows import BadRowError, Rows
+from orf_ir.trec.rows import Rows
 
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|(?i:inf|infinity))$"
 
@@ -60,7 +60,7 @@ def _parse_any(block: bytes, layout: Layout, first_line: int, skip_bad_rows: boo
     ignored |= np.add.reduceat(to_numpy(pc.binary_length(fields)), starts) == 0
     if layout.header:
         may_be_header = to_numpy(pc.is_in(first, value_set=to_texts(layout.header[:1]))) & ~ignored
-        for row in np.flatnonzero(may_be_header):
+        for row in np.flatnonzero(may_be_header).tolist():
             ignored[row] = tuple(fields[starts[row] : starts[row] + widths[row]].to_pylist()) == layout.header
 
     misshapen = ~ignored & (widths != layout.width if layout.delimiter else widths < layout.width)

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from orf_ir.messages import InputError
+from orf_ir.messages import BadRowError, InputError
 from orf_ir.trec.files import naming
 from orf_ir.trec.sources import is_path, source_pieces
 
@@ -16,8 +16,11 @@ def load_qrels(source: Any) -> Qrels:
         source = _dataset_qrels(source.removeprefix("irds:"))
     qrels: Qrels = {}
     for piece in source_pieces(source, "qrels"):
-        with naming(label):
-            rows = piece()
+        try:
+            with naming(label):
+                rows = piece()
+        except BadRowError as error:
+            raise InputError(str(error)) from None  # dropping a judgement would change every figure
         grades = rows.numbers["label"].astype(int).tolist()
         for qid, docno, grade in zip(rows.qids.to_pylist(), rows.docnos.to_pylist(), grades, strict=True):
             if (earlier := qrels.setdefault(qid, {}).setdefault(docno, grade)) != grade:

@@ -33,10 +33,12 @@ def file_pieces(path: FilePath, kind: Kind, skip_bad_rows: bool = False) -> Iter
 
 
 def read_block(stream: TextIO) -> str:
-    """Whole lines. Files that were joined end to end hold byte-order marks in the middle."""
-    block = stream.read(BLOCK_CHARACTERS)
-    block += stream.readline()
-    return (block if not block or block.endswith("\n") else block + "\n").replace("\ufeff", "")
+    return whole_lines(stream.read(BLOCK_CHARACTERS) + stream.readline())
+
+
+def whole_lines(text: str) -> str:
+    """With a line feed at the end, and without the byte-order marks that files joined end to end hold."""
+    return (text if not text or text.endswith("\n") else text + "\n").replace("\ufeff", "")
 
 
 def _text_pieces(stream: TextIO, text: str, layout: Layout, skip_bad_rows: bool) -> Iterator[Piece]:

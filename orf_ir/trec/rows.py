@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from orf_ir.arrays import Bools, Floats, Texts, take, to_numpy, to_texts
-from orf_ir.messages import InputError
+from orf_ir.messages import BadRowError, InputError
 from orf_ir.trec.columns import as_ids, as_numbers
 from orf_ir.trec.layout import Kind, require_columns
 
@@ -30,6 +30,15 @@ class Rows:
 
     def __len__(self) -> int:
         return len(self.qids)
+
+    @property
+    def ranks(self) -> Floats:
+        """All equal where the run has none."""
+        return self.numbers["rank"] if "rank" in self.numbers else np.zeros(len(self))
+
+    @property
+    def scores(self) -> Floats:
+        return -self.ranks if "score" not in self.numbers else self.numbers["score"]  # noqa: SIM401 - not eagerly
 
     def faults(self) -> dict[str, Bools]:
         """For each column that has bad values, the rows that hold them."""
@@ -54,10 +63,6 @@ class Rows:
         good = np.flatnonzero(~bad)
         numbers = {role: values[good] for role, values in self.numbers.items()}
         return Rows(take(self.qids, good), take(self.docnos, good), numbers, self.skipped + int(bad.sum()))
-
-
-class BadRowError(InputError):
-    """A fault in one row, which `skip_bad_rows` would drop."""
 
 
 def rows_from_table(table: Any, kind: Kind, skip_bad_rows: bool = False) -> Rows:

@@ -39,9 +39,8 @@ class Segment:
     @classmethod
     def of(cls, rows: Rows, spill: Spill | None = None) -> "Segment":
         qids, query = number_queries(rows.qids)
-        ranks = rows.numbers["rank"] if "rank" in rows.numbers else np.zeros(len(rows))
-        scores = rows.numbers["score"] if "score" in rows.numbers else -ranks
-        batch = pa.RecordBatch.from_arrays([rows.docnos, to_arrow(scores), to_arrow(ranks)], ["docno", "score", "rank"])
+        columns = {"docno": rows.docnos, "score": to_arrow(rows.scores), "rank": to_arrow(rows.ranks)}
+        batch = pa.RecordBatch.from_pydict(columns)
         if (query[1:] < query[:-1]).any():
             batch = take(batch, np.argsort(query, kind="stable"))
         return cls(qids, np.bincount(query), spill.keep(batch) if spill else lambda: batch)

@@ -19,10 +19,10 @@ def load_topics(path: FilePath) -> dict[str, str]:
     topics = {}
     if tagged := _TOPIC.findall(text):
         for _, attributes, body in tagged:
-            number, title = _NUMBER.search(attributes + body), _TITLE.search(body)
-            if not number:
+            found, title = _NUMBER.search(attributes + body), _TITLE.search(body)
+            if not found:
                 raise InputError(f"{path}: a topic has no number: {body.strip()[:60]!r}")
-            topics[number[1]] = " ".join(html.unescape(title[1]).split()) if title else ""
+            topics[found[1]] = " ".join(html.unescape(title[1]).split()) if title else ""
         return topics
     for number, line in enumerate(text.split("\n"), 1):
         if line.lstrip().startswith("{"):

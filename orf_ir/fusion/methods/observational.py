@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from orf_ir.arrays import Floats
 from orf_ir.fusion.method import Method, Property, Weighted, parameter
 from orf_ir.fusion.pool import Pool
-from orf_ir.information import copula, dominance
+from orf_ir.information import dominance
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 
@@ -44,7 +44,7 @@ class OIQ(Coarse, name="oiq"):
 
 @dataclass(frozen=True)
 class UIR(Coarse, name="uir"):
-    """Unanimous improvement ratio: (documents no better in any run - documents no worse in any) / N (Amigó et al., 2011)."""
+    """Unanimous improvement ratio: (documents nowhere better - documents nowhere worse) / N (Amigó et al., 2011)."""
 
     properties = frozenset({Property.DEPENDENCE, Property.CANCELLATION})
     most_documents = dominance.MOST_FOR_UNANIMITY

@@ -27,7 +27,7 @@ class Copeland(Coarse, Weighted, name="copeland"):
 
 @dataclass(frozen=True)
 class Condorcet(Coarse, Weighted, name="condorcet"):
-    """Places from the end after a merge sort by majority vote, begun in the default's order (Montague and Aslam, 2002)."""
+    """Places from the end after a merge sort by majority, from the default's order (Montague and Aslam, 2002)."""
 
     def score(self, pool: Pool) -> Floats:
         start = rank_order(pool.sample, [self.tie_break(pool)], pool.docnos_at)

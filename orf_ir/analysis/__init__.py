@@ -1,0 +1,1 @@
+"""What a researcher does round fusion: fit, compare, inspect, explain and check."""

@@ -1,0 +1,106 @@
+"""The DataFrame API and the transformers, warm, against ranx, pyterrier_alpha, PyFLAGR and NumPy."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+from local_collection import data_folder
+from timing import Row, process, seconds, side_by_side
+from workloads import SCRATCH, synthetic, unpacked
+
+import orf_ir
+from orf_ir.fusion.registry import METHODS, RANX_NAMES
+
+# What ranx is asked for, where it has the method. Its Condorcet takes minutes, and is timed on a few topics.
+RANX_CALLS: dict[str, tuple[str, dict[str, Any]]] = {
+    **{ours: (theirs, {}) for theirs, ours in reversed(RANX_NAMES.items()) if ours != "condorcet"},
+    **{name: (name, {}) for name in ("rrf", "isr", "log_isr", "logn_isr")},
+    "combgmnz": ("gmnz", {"gamma": 0.5}),
+    "rbc": ("rbc", {"phi": 0.95}),
+}
+RANK_BASED = {"rrf", "rbc", "isr", "log_isr", "logn_isr", "bordafuse"}
+
+
+def frames(folder: Path) -> dict[str, pd.DataFrame]:
+    return {path.name: orf_ir.read_run(path) for path in sorted(folder.iterdir())}
+
+
+def as_dicts(frame: pd.DataFrame) -> dict[str, dict[str, float]]:
+    return {qid: dict(zip(rows["docno"], rows["score"], strict=True)) for qid, rows in frame.groupby("qid")}
+
+
+def against_ranx(name: str, runs: dict[str, pd.DataFrame], methods: list[str]) -> Iterator[Row]:
+    import ranx
+
+    loaded = [ranx.Run(as_dicts(frame)) for frame in runs.values()]
+    for method in methods:
+        theirs, params = RANX_CALLS.get(method, (method, {}))
+        norm = None if theirs in RANK_BASED else "min-max"
+        ours, peer = side_by_side(
+            partial(orf_ir.fuse, runs, method), partial(ranx.fuse, loaded, norm, theirs, params), repeats=3
+        )
+        yield f"orf_ir.fuse, {method}, {name}", ours, "ranx", peer, "≤ 0.33"
+
+
+def against_pyflagr(runs: dict[str, pd.DataFrame]) -> Row:
+    from pyflagr.Majoritarian import CopelandWinners
+
+    rows = pd.concat(runs, names=["run"]).reset_index().assign(rank=lambda rows: rows["rank"] + 1, set="robust")
+    rows[["qid", "run", "docno", "rank", "score", "set"]].to_csv(SCRATCH / "flagr.csv", index=False, header=False)
+    peer = partial(CopelandWinners().aggregate, input_file=str(SCRATCH / "flagr.csv"), out_dir=str(SCRATCH))
+    ours, theirs = side_by_side(partial(orf_ir.fuse, runs, "copeland"), peer, repeats=1)
+    return f"orf_ir.fuse, copeland, {rows['qid'].nunique()} topics of Robust03", ours, "PyFLAGR", theirs, "≤ 0.01"
+
+
+def one_query() -> tuple[list[pt.Transformer], pd.DataFrame]:
+    topic = pd.DataFrame({"qid": ["0"], "query": ["a query"]})
+    results = [topic.merge(frame) for frame in frames(synthetic(2, 1, 1000)).values()]
+    return [pt.Transformer.from_df(frame, uniform=True) for frame in results], topic
+
+
+def rows() -> Iterator[Row]:
+    from pyterrier_alpha.fusion import RRFusion
+
+    robust = frames(unpacked("trec-robust03"))
+    first = set(next(iter(robust.values()))["qid"].unique()[:6])
+    few = {name: frame[frame["qid"].isin(first)] for name, frame in robust.items()}
+    yield from against_ranx("Robust03", robust, sorted(RANX_CALLS))
+    yield from against_ranx("2 × 50 × 100", frames(synthetic(2, 50, 100)), ["rrf", "combsum"])
+    yield against_pyflagr(few)
+
+    retrievers, topic = one_query()
+    for method in ("rrf", "oiq_copula", "uir"):
+        fusion = orf_ir.Fusion(*retrievers, method=method)
+        ours, theirs = side_by_side(partial(fusion, topic), partial(RRFusion(*retrievers), topic), repeats=200)
+        yield f"Fusion, {method}, one query, 2 × 1000", ours, "pyterrier_alpha", theirs, "≤ 0.5"
+    pipeline = orf_ir.Features(*retrievers) >> orf_ir.OIQReranker()
+    ours, theirs = side_by_side(partial(pipeline, topic), partial(RRFusion(*retrievers), topic), repeats=200)
+    yield "Features >> OIQReranker, one query, 2 × 1000", ours, "pyterrier_alpha", theirs, ""
+
+    items = np.random.default_rng(0).normal(size=(1_000_000, 2))
+    ours, theirs = side_by_side(partial(orf_ir.oiq, items), partial(np.argsort, items[:, 0].copy()))
+    yield "orf_ir.oiq, 1,000,000 × 2", ours, "numpy.argsort", theirs, "≤ 10"
+
+
+def method_rows() -> Iterator[dict[str, str]]:
+    """Every registered method through each interface, small and large, in milliseconds."""
+    from speed_commands import ORF_IR, OUTPUT
+
+    folder, (retrievers, topic) = unpacked("trec-robust03"), one_query()
+    robust, qrels = frames(folder), orf_ir.read_qrels(data_folder() / "runs" / "trec-robust03" / "qrels.txt")
+    for name, kind in METHODS.items():
+        large, small, option = name, orf_ir.Fusion(*retrievers, method=name), ["-m", name]
+        if kind().needs_training:
+            large, option = orf_ir.fit(robust, qrels, name), ["--model", SCRATCH / "model.json"]
+            large.save(option[1])
+            small.fit(topic, retrievers[0](topic)[:10].assign(label=1))
+        times = {
+            "Fusion, one query": side_by_side(partial(small, topic), repeats=50)[0],
+            "orf_ir.fuse, Robust03": side_by_side(partial(orf_ir.fuse, robust, large), repeats=3)[0],
+            "orf-ir fuse, Robust03": seconds(process(ORF_IR, "fuse", folder, *option, "-o", OUTPUT)),
+        }
+        yield {"method": name} | {key: f"{time * 1000:.{int(time < 0.1)}f}" for key, time in times.items()}

@@ -1,0 +1,51 @@
+"""Inputs for the benchmark, as plain files in one scratch folder."""
+
+import shutil
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pyarrow as pa
+from local_collection import data_folder
+from pyarrow import csv
+from xopen import xopen
+
+_SCRATCH = TemporaryDirectory(prefix="orf-ir-benchmark-")
+SCRATCH = Path(_SCRATCH.name)
+_BLOCK_ROWS = 1_000_000
+
+
+@cache
+def unpacked(name: str) -> Path:
+    folder = SCRATCH / name
+    folder.mkdir()
+    for packed in (data_folder() / "runs" / name / "runs").iterdir():
+        with xopen(packed, "rb") as source, (folder / packed.stem).open("wb") as target:
+            shutil.copyfileobj(source, target)
+    return folder
+
+
+@cache
+def synthetic(n_runs: int, n_queries: int, depth: int) -> Path:
+    """Runs with 7-digit ids. Each lists a noisy top third of a query's candidates, and has its own order of queries."""
+    folder = SCRATCH / f"{n_runs}x{n_queries}x{depth}"
+    folder.mkdir()
+    firsts = np.random.default_rng(0).integers(0, 9_000_000, n_queries)
+    options = csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
+    for run in range(n_runs):
+        rng = np.random.default_rng(run + 1)
+        with (folder / f"run{run}").open("wb") as file:
+            for queries in np.array_split(rng.permutation(n_queries), -(-n_queries * depth // _BLOCK_ROWS)):
+                scores = rng.normal(np.linspace(21, 20, 3 * depth), 1, (len(queries), 3 * depth))
+                top = np.argsort(-scores, axis=1)[:, :depth]
+                columns = [
+                    np.repeat(queries, depth),
+                    pa.repeat("Q0", top.size),
+                    (1_000_000 + (firsts[queries, None] + top * 2749) % 9_000_000).ravel(),
+                    np.tile(np.arange(1, depth + 1), len(queries)),
+                    np.take_along_axis(scores, top, axis=1).round(6).ravel(),
+                    pa.repeat(f"run{run}", top.size),
+                ]
+                csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
+    return folder

@@ -1,0 +1,138 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+import pyterrier.testing
+import pytest
+from ir_measures import AP
+from samples import as_frame, campaign, orders
+
+import orf_ir
+
+RUNS, QRELS = campaign(0)
+TOPICS = pd.DataFrame({"qid": list(QRELS), "query": [f"query {qid}" for qid in QRELS], "narrative": "why"})
+JUDGEMENTS = orf_ir.read_qrels(QRELS)
+
+
+class Stored(pt.Transformer):
+    schematic = {"label": "Stored", "help_url": "https://example.org"}  # noqa: RUF012
+
+    def __init__(self, name, **columns):
+        self.name, self.columns = name, columns
+
+    def transform(self, inp):
+        pt.validate.query_frame(inp, ["query"], context=self)
+        return pt.model.add_ranks(inp.merge(as_frame(RUNS[self.name]), on="qid").assign(**self.columns))
+
+
+GOOD, FAIR, POOR = map(Stored, RUNS)
+TestFusion = pt.testing.transformer_test_class(lambda: orf_ir.Fusion(GOOD, FAIR))
+TestFeatures = pt.testing.transformer_test_class(lambda: orf_ir.Features(GOOD, FAIR))
+TestReranker = pt.testing.transformer_test_class(lambda: orf_ir.OIQReranker())
+
+
+@pytest.mark.parametrize("method", ["oiq_copula", "uir", "rrf(k=5)"])
+def test_fusion_equals_fuse_whole_or_query_by_query(method):
+    fusion = orf_ir.Fusion(GOOD, FAIR, POOR, method=method, num_results=30)
+    result, expected = fusion(TOPICS), orf_ir.fuse(RUNS, method, 30)
+    pd.testing.assert_frame_equal(result[expected.columns], expected)
+    pd.testing.assert_frame_equal(pd.concat(fusion.transform_gen(TOPICS), ignore_index=True), result)
+    assert list(result.columns) == fusion.transform_outputs(list(TOPICS.columns)) == list(fusion(TOPICS[:0]).columns)
+
+
+def test_columns_survive_rewritten_queries_and_empty_branches():
+    rewriting = pt.apply.query(lambda row: "rewritten") >> Stored("system1", title=lambda rows: rows["docno"], docid=5)
+    nothing = pt.apply.generic(lambda inp: pd.DataFrame())
+    result = orf_ir.Fusion(Stored("system0", text="some text"), rewriting, nothing)(TOPICS)
+    assert not result.duplicated(["qid", "docno"]).any()
+    assert (result["query"] == "query " + result["qid"]).all()
+    assert set(result["narrative"]) == {"why"}
+    assert set(result.columns) - {*TOPICS.columns, "docno", "score", "rank", "raw_score"} == {"text", "title"}
+    pairs = list(zip(result["qid"], result["docno"], strict=True))
+    assert list(result["text"].notna()) == [docno in RUNS["system0"][qid] for qid, docno in pairs]
+    assert list(result["title"] == result["docno"]) == [docno in RUNS["system1"][qid] for qid, docno in pairs]
+    assert len(orf_ir.Fusion(nothing, nothing)(TOPICS)) == 0
+
+
+def test_fusion_of_rerankers_after_a_first_stage():
+    first = Stored("system0", text=lambda rows: rows["docno"] + "!", docid=3)(TOPICS)
+    before = first.copy()
+    by_number = pt.apply.doc_score(lambda row: -float(row["docno"][1:]))
+    result = orf_ir.Fusion(pt.Transformer.identity(), by_number, method="borda", weights=[0, 1])(first)
+    assert first.equals(before)
+    assert (result["text"] == result["docno"] + "!").all()
+    assert set(result["docid"]) == {3}
+    assert orders(result)["0"] == sorted(RUNS["system0"]["0"], key=lambda docno: int(docno[1:]))
+
+
+def test_cutoffs_compile_and_pickle():
+    fusion = orf_ir.Fusion(GOOD, POOR)
+    compiled = (fusion % 5).compile()
+    assert (type(compiled), compiled.num_results, fusion.num_results) == (orf_ir.Fusion, 5, 1000)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(compiled))(TOPICS), (fusion % 5)(TOPICS))
+    assert "Fusion" in pt.schematic.draw(fusion)
+
+
+def test_grid_search_tunes_the_method_and_the_weights():
+    fusion = orf_ir.Fusion(GOOD, POOR)
+    pt.GridSearch(
+        fusion, {fusion: {"method": ["rrf", "combsum"], "weights": [(1, 9), (9, 1)]}}, TOPICS, JUDGEMENTS, "map"
+    )
+    assert fusion.weights == (9, 1)
+
+
+def test_fit_learns_from_the_given_topics_alone():
+    fusion = orf_ir.Fusion(GOOD, FAIR, POOR, names=list(RUNS))
+    assert isinstance(fusion, pt.Estimator)
+    for start in (0, 10):
+        expected = orf_ir.fit(RUNS, dict(list(QRELS.items())[start : start + 10]))
+        assert fusion.fit(TOPICS[start : start + 10], JUDGEMENTS).method == expected
+    assert orders(pickle.loads(pickle.dumps(fusion))(TOPICS)) == orders(orf_ir.fuse(RUNS, expected))
+    with pytest.raises(orf_ir.InputError, match="fit it first"):
+        orf_ir.Fusion(GOOD, method="oiq_learned")(TOPICS)
+    with pytest.raises(orf_ir.InputError, match="do not match the model"):
+        orf_ir.Fusion(GOOD, FAIR, POOR, method=expected)
+
+
+def test_features_mark_absence():
+    result = orf_ir.Features(GOOD, FAIR)(TOPICS)
+    assert orders(result) == orders(orf_ir.fuse([RUNS["system0"], RUNS["system1"]]))
+    pairs = list(zip(result["qid"], result["docno"], strict=True))
+    expected = [[RUNS[name][qid].get(docno, np.nan) for name in ("system0", "system1")] for qid, docno in pairs]
+    np.testing.assert_array_equal(np.stack(result["features"]), expected)
+    np.testing.assert_array_equal(
+        np.stack(orf_ir.Features(GOOD, FAIR, missing=0)(TOPICS)["features"]), np.nan_to_num(expected)
+    )
+
+
+def test_features_after_a_first_stage_keep_its_rows():
+    first = GOOD(TOPICS)
+    result = orf_ir.Features(pt.apply.doc_score(lambda row: -row["score"]), pt.Transformer.identity() % 1)(first)
+    pd.testing.assert_frame_equal(result.drop(columns="features"), first.reset_index(drop=True))
+    expected = np.c_[-first["score"], first["score"].where(first["rank"] == 0)]
+    np.testing.assert_array_equal(np.stack(result["features"]), expected)
+
+
+def test_features_feed_learning_to_rank():
+    ensemble = pytest.importorskip("sklearn.ensemble")
+    learner = pt.ltr.apply_learned_model(ensemble.RandomForestRegressor(10, max_depth=3, random_state=0))
+    pipeline = orf_ir.Features(GOOD, POOR) >> learner
+    pipeline.fit(TOPICS[:10], JUDGEMENTS)
+    learned, poor = pt.Experiment([pipeline, POOR], TOPICS[10:], JUDGEMENTS, [AP])["AP"]
+    assert learned > 2 * poor
+
+
+def test_a_real_engine_in_an_experiment(demo, tmp_path):
+    pisa = pytest.importorskip("pyterrier_pisa")
+    index = pisa.PisaIndex(str(tmp_path / "index"), text_field="text", threads=1)
+    index.index(map(json.loads, (demo / "docs.jsonl").read_text().splitlines()))
+    bm25, lsa = index.bm25(), pt.Transformer.from_df(orf_ir.read_run(demo / "runs" / "lsa.trec"))
+    topics = orf_ir.read_topics(demo / "topics.tsv")
+    topics.loc[0, "query"] = "unheardof"
+    fusion = orf_ir.Fusion(bm25, lsa, method="uir")
+    offline = orf_ir.fuse([bm25(topics), lsa(topics)], "uir")
+    assert orders(fusion(topics)) == orders(offline)
+    measured = pt.Experiment([fusion], topics, orf_ir.read_qrels(demo / "qrels.txt"), [AP])["AP"].item()
+    assert measured == pytest.approx(orf_ir.evaluate(offline, demo / "qrels.txt", "AP")["AP"].item())
