@@ -16,6 +16,8 @@ _HOMES = {
     "fuse": "fusion.frames",
     "Model": "fusion.model",
     "load_model": "fusion.model",
+    "OIQ": "information.estimator",
+    "oiq": "information.estimator",
     "evaluate": "evaluation.frames",
     "fit": "analysis.fitting",
     "compare": "analysis.comparison",

@@ -82,9 +82,9 @@ def memory_rows() -> Iterator[Row]:
     for method in ("oiq", "uir", "copeland"):
         used = usage(*fuse(covid, method))
         yield f"fuse -m {method}, 48 TREC-COVID runs: {used}", used.seconds, "B", baseline, "≤ 1 GiB, both cores"
-    joint, default = (usage(sys.executable, "-c", RERANK, estimator) for estimator in ("joint", "copula"))
-    work = f"OIQReranker, 100,000 × 5, a process with 10 calls: joint {joint}; copula {default}"
-    yield work, joint.seconds, "copula", default.seconds, "≤ 1 GiB, both cores"
+    joint, default = (usage(sys.executable, "-c", RERANK, estimator) for estimator in ("joint", "adaptive"))
+    work = f"OIQReranker, 100,000 × 5, a process with 10 calls: joint {joint}; default {default}"
+    yield work, joint.seconds, "the default", default.seconds, "≤ 1 GiB, both cores"
     for method in ("rrf", "oiq_copula"):
         tenth, whole = (usage(*fuse(synthetic(5, n_queries, 1000), method)) for n_queries in (2000, 20_000))
         work = f"fuse -m {method}, 5 × 20,000 × 1000: {whole}"

@@ -1,30 +1,16 @@
 """Indexing and re-scoring against bm25s, side by side. Needs the `peers` extra; uses ORF_IR_DATA if it is set."""
 
 import os
-from collections.abc import Callable, Iterator
-from statistics import median
-from time import perf_counter
+from collections.abc import Iterator
 
 import bm25s
 import numpy as np
 import pandas as pd
 import Stemmer
 from local_collection import collections
+from timing import Row, side_by_side
 
 import orf_ir
-
-Row = tuple[str, float, str, float, str]
-
-
-def side_by_side(ours: Callable[[], object], theirs: Callable[[], object], repeats: int) -> tuple[float, float]:
-    """Median seconds of each. They take turns, so that a busy spell slows both; the first turn only warms up."""
-    seconds: tuple[list[float], list[float]] = ([], [])
-    for _ in range(repeats + 1):
-        for work, times in zip((ours, theirs), seconds, strict=True):
-            start = perf_counter()
-            work()
-            times.append(perf_counter() - start)
-    return median(seconds[0][1:]), median(seconds[1][1:])
 
 
 def zipf_texts(number: int, words: int, seed: int) -> list[str]:
@@ -44,9 +30,9 @@ def measure(name: str, texts: list[str], queries: list[str], repeats: int) -> It
     ours, theirs = side_by_side(
         lambda: orf_ir.TermIndex.from_documents(documents),
         lambda: peer.index(tokenise(texts), show_progress=False),
-        repeats,
+        repeats=repeats,
     )
-    yield f"Index {name}, {len(texts):,} documents", ours, "bm25s", theirs, "no slower"
+    yield f"Index {name}, {len(texts):,} documents", ours, "bm25s", theirs, "≤ 1"
 
     depth = min(1000, len(texts))
 
@@ -57,9 +43,9 @@ def measure(name: str, texts: list[str], queries: list[str], repeats: int) -> It
     topics = pd.DataFrame({"qid": [str(number) for number in range(len(queries))], "query": queries})
     results = topics.loc[topics.index.repeat(depth)].assign(docno=found.ravel().astype(str), score=scores.ravel())
     scorer = orf_ir.ICMScorer(orf_ir.TermIndex.from_documents(documents))
-    ours, theirs = side_by_side(lambda: scorer(results), retrieve, repeats)
+    ours, theirs = side_by_side(lambda: scorer(results), retrieve, repeats=repeats)
     work = f"Re-score {name}, {len(queries):,} queries × {depth:,}"
-    yield work, ours, "bm25s retrieving them", theirs, "at most 5 times as long"
+    yield work, ours, "bm25s retrieving them", theirs, "≤ 5"
 
 
 def rows() -> Iterator[Row]:
@@ -69,8 +55,3 @@ def rows() -> Iterator[Row]:
         yield from measure(collection.name, texts, collection.topics["query"].tolist(), 5)
     yield from measure("synthetic text", zipf_texts(1000, 60, 0), zipf_texts(50, 8, 1), 5)
     yield from measure("synthetic text", zipf_texts(100_000, 60, 0), zipf_texts(500, 8, 1), 3)
-
-
-if __name__ == "__main__":
-    for work, ours, peer, theirs, target in rows():
-        print(f"{work}: {ours:.3f} s; {peer}: {theirs:.3f} s; {ours / theirs:.2f} times as long (target: {target})")

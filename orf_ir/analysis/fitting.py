@@ -75,7 +75,7 @@ class Learner:
         training = Training(pools, self.measure.params.get("rel", 1))
         if not any(hits.any() for _, hits in training.hits()):
             raise InputError(f"no run lists a document with a label of {training.min_label} or more to learn from")
-        best = self.method.for_runs(names).learn(training)
+        best = training.teach(self.method.for_runs(names))
         if not self.open_parameters:
             return best
         evaluator = Evaluator([self.measure], {qid: labels for pool in pools for qid, labels in pool.qrels.items()})
@@ -99,7 +99,7 @@ class _Search:
         return float(measure_method(method, self.training.pools, self._evaluator).mean())
 
     def consider(self, name: str, value: Any) -> None:
-        candidate = replace(self.best, **{name: value}).learn(self.training)
+        candidate = self.training.teach(replace(self.best, **{name: value}))
         if candidate not in self._tried:
             self._tried.add(candidate)
             if (measured := self._measure(candidate)) > self._value:

@@ -5,18 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, field, fields, replace
 from enum import Enum
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from orf_ir.arrays import Floats
 from orf_ir.fusion.pool import Pool
 from orf_ir.messages import InputError, count
-
-if TYPE_CHECKING:
-    from orf_ir.fusion.training import Training
-
-M = TypeVar("M", bound="Method")
 
 METHODS: dict[str, type["Method"]] = {}
 
@@ -71,10 +66,6 @@ class Method:
     def tie_break(self, pool: Pool) -> Floats | None:
         """A second score for documents that tie. Scores hide differences that the ranks still show."""
         return pool.sum(1 / (60 + pool.ranks))
-
-    def learn(self: M, training: "Training") -> M:
-        """This method with its learned parameters estimated."""
-        return self
 
     def learned_parameters(self) -> dict[str, Any]:
         return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata.get("learned")}

@@ -25,6 +25,8 @@ def refuse_quadratic(size: int, n_signals: int, limit: int) -> None:
 
 def count_above(signals: Signals, counted: Bools | None = None) -> Ints:
     """For each item, the items of its sample that are at least as good on every signal, itself included."""
+    if signals.n_signals == 1 and counted is None:
+        return signals.dense(signals.at_least, signals.sizes)[0]
     return _count(signals.levels, signals.sizes, counted)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Floats, positions_within, to_numpy
-from orf_ir.ranking import rank_order, strictly_falling
+from orf_ir.ranking import Key, rank_order, strictly_falling
 from orf_ir.trec.columns import frame_ids
 
 # Without a help_url, drawing a schematic downloads PyTerrier's documentation index.
@@ -12,7 +12,7 @@ HELP_URL = "https://pyterrier.readthedocs.io/en/latest/transformer.html"
 RANKING_COLUMNS = ["score", "rank", "raw_score"]
 
 
-def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Floats) -> pd.DataFrame:
+def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Key) -> pd.DataFrame:
     """A copy in descending order of `values`, with new `score`, `rank` and `raw_score` columns."""
     query = to_numpy(frame_ids(results, "qid").dictionary_encode().indices)
     order = rank_order(query, [values, *tie_breaks], frame_ids(results, "docno"))

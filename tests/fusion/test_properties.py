@@ -12,9 +12,7 @@ from orf_ir.fusion.registry import METHODS
 
 
 def breaks_monotonicity(method, seed):
-    # With more runs the copula's weights move too; test_copula.py holds them fixed.
-    n_runs = 2 if method == "oiq_copula" else 2 + seed % 3
-    runs = random_runs(seed, n_runs, n_queries=1, n_docs=6, full=seed % 2 == 0)
+    runs = random_runs(seed, 2 + seed % 3, n_queries=1, n_docs=6, full=seed % 2 == 0)
     before, scores = values(runs, method), runs[0]["1"]
     for lower, higher in pairwise(sorted(scores, key=scores.get)):
         swapped = {"1": scores | {lower: scores[higher], higher: scores[lower]}}
@@ -25,7 +23,10 @@ def breaks_monotonicity(method, seed):
 
 def breaks_dependence(method, seed):
     runs = random_runs(seed, 1 + seed % 3, ties=seed % 2 == 0)
-    copy = {qid: {doc: math.exp(2 * score) for doc, score in scores.items()} for qid, scores in runs[0].items()}
+    bend = 2 if seed < 10 else -2
+    copy = {
+        qid: {doc: math.exp(bend * score) / bend for doc, score in scores.items()} for qid, scores in runs[0].items()
+    }
     return values([*runs, copy], method) != pytest.approx(values(runs, method), abs=1e-9)
 
 

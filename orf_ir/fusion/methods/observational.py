@@ -6,6 +6,7 @@ from orf_ir.arrays import Floats
 from orf_ir.fusion.method import Method, Property, Weighted, parameter
 from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
+from orf_ir.information.adaptive import Adaptive
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 
@@ -14,10 +15,12 @@ from orf_ir.messages import InputError
 class OIQCopula(Weighted, name="oiq_copula"):
     """OIQ under a Gumbel copula that discounts redundant and unreliable runs. The default."""
 
-    properties = frozenset({Property.MONOTONICITY})
+    def score(self, pool: Pool) -> Floats:
+        return Adaptive(pool, self.run_weights(pool)).information()
 
     def terms(self, pool: Pool) -> Floats:
-        return pool.min_max
+        adaptive = Adaptive(pool, self.run_weights(pool))
+        return pool.spread(adaptive.shared(adaptive.weights)) * adaptive.squares
 
     def tie_break(self, pool: Pool) -> None:
         return None

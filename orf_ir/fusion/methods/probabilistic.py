@@ -1,43 +1,19 @@
 """Methods that learn, for each run, how often each part of its ranking is relevant."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
 import numpy as np
 
 from orf_ir.arrays import Floats, Ints
-from orf_ir.fusion.method import Method, parameter, per_run
+from orf_ir.fusion.method import parameter
 from orf_ir.fusion.normalisation import Normalising
 from orf_ir.fusion.pool import Pool
-from orf_ir.fusion.training import Training
-from orf_ir.messages import InputError
-
-T = TypeVar("T", bound="_Tabled")
+from orf_ir.fusion.training import Tabled, Training
 
 _BAYES_EDGES = np.array([0, 5, 10, 15, 20, 30, 100, 200, 500, 1000])
 _BAYES_FLOOR = 0.001
 _SEGMENT_EDGES = np.array([0, *(10 * 2**power - 5 for power in range(10))])
-
-
-@dataclass(frozen=True)
-class _Tabled(Method):
-    table: Any = per_run(learned=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if type(self.table) is tuple and (len(set(map(len, self.table))) != 1 or not self.table[0]):
-            raise InputError(f"{self.name}: the rows of its table must all have one length")
-
-    def _estimate(self, training: Training) -> Floats:
-        raise NotImplementedError
-
-    def learn(self: T, training: Training) -> T:
-        return replace(self, table=self._estimate(training))
-
-    def _look_up(self, pool: Pool, cells: Ints) -> Floats:
-        table = np.pad(np.array(self.table, np.float64), ((0, 0), (0, 1)))
-        return table[pool.signal, np.minimum(cells, table.shape[1] - 1)]
 
 
 def _totals(training: Training, width: int, tally: Callable[[Pool, Floats], tuple[Ints, Floats]]) -> Floats:
@@ -59,10 +35,10 @@ def _band_precisions(training: Training, edges: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class MAPFuse(_Tabled, name="mapfuse"):
+class MAPFuse(Tabled, name="mapfuse"):
     """Sum of each run's training AP / rank (Lillis et al., 2010)."""
 
-    def _estimate(self, training: Training) -> Floats:
+    def estimate(self, training: Training) -> Floats:
         return training.average_precisions()[:, None]
 
     def terms(self, pool: Pool) -> Floats:
@@ -70,16 +46,16 @@ class MAPFuse(_Tabled, name="mapfuse"):
 
 
 @dataclass(frozen=True)
-class PosFuse(_Tabled, name="posfuse"):
+class PosFuse(Tabled, name="posfuse"):
     """Sum of the chances that each run's rank is relevant (Lillis et al., 2010)."""
 
-    def _estimate(self, training: Training) -> Floats:
+    def estimate(self, training: Training) -> Floats:
         depth = max(int(judged.pool.depths.max()) for judged in training.pools)
         reached = _totals(training, depth, lambda pool, hits: (pool.places, np.ones(len(hits))))
         return _totals(training, depth, lambda pool, hits: (pool.places, hits)) / np.maximum(reached, 1)
 
     def terms(self, pool: Pool) -> Floats:
-        return pool.shared_in_ties(self._look_up(pool, pool.places))
+        return pool.shared_in_ties(self.look_up(pool, pool.places))
 
 
 @dataclass(frozen=True)
@@ -97,7 +73,7 @@ class SlideFuse(PosFuse, name="slidefuse"):
 
 
 @dataclass(frozen=True)
-class ProbFuse(_Tabled, name="probfuse"):
+class ProbFuse(Tabled, name="probfuse"):
     """Sum of the chance that one of a ranking's equal `segments` is relevant, over its number (Lillis et al., 2006)."""
 
     segments: int = parameter(25, low=1, high=1e5, grid=(5, 10, 25, 50, 100, 200))
@@ -105,7 +81,7 @@ class ProbFuse(_Tabled, name="probfuse"):
     def _segment_size(self, pool: Pool) -> Ints:
         return pool.spread(-(-pool.depths // self.segments))
 
-    def _estimate(self, training: Training) -> Floats:
+    def estimate(self, training: Training) -> Floats:
         def tally(pool: Pool, hits: Floats) -> tuple[Ints, Floats]:
             size = self._segment_size(pool)
             segment = pool.places // size
@@ -115,29 +91,29 @@ class ProbFuse(_Tabled, name="probfuse"):
 
     def terms(self, pool: Pool) -> Floats:
         segment = pool.places // self._segment_size(pool)
-        return pool.shared_in_ties(self._look_up(pool, segment) / (segment + 1))
+        return pool.shared_in_ties(self.look_up(pool, segment) / (segment + 1))
 
 
 @dataclass(frozen=True)
-class SegFuse(Normalising, _Tabled, name="segfuse"):
+class SegFuse(Normalising, Tabled, name="segfuse"):
     """Sum of the chance that a segment is relevant, times 1 + score; segments double in size (Shokouhi, 2007)."""
 
-    def _estimate(self, training: Training) -> Floats:
+    def estimate(self, training: Training) -> Floats:
         return _band_precisions(training, _SEGMENT_EDGES)
 
     def terms(self, pool: Pool) -> Floats:
-        return pool.shared_in_ties(self._look_up(pool, _band(pool, _SEGMENT_EDGES))) * (1 + self.non_negative(pool))
+        return pool.shared_in_ties(self.look_up(pool, _band(pool, _SEGMENT_EDGES))) * (1 + self.non_negative(pool))
 
 
 @dataclass(frozen=True)
-class BayesFuse(_Tabled, name="bayesfuse"):
+class BayesFuse(Tabled, name="bayesfuse"):
     """Sum of the log odds that each run's band of ranks is relevant (Aslam and Montague, 2001)."""
 
-    def _estimate(self, training: Training) -> Floats:
+    def estimate(self, training: Training) -> Floats:
         return _band_precisions(training, _BAYES_EDGES)
 
     def terms(self, pool: Pool) -> Floats:
-        chances = np.clip(self._look_up(pool, _band(pool, _BAYES_EDGES)), _BAYES_FLOOR, 1 - _BAYES_FLOOR)
+        chances = np.clip(self.look_up(pool, _band(pool, _BAYES_EDGES)), _BAYES_FLOOR, 1 - _BAYES_FLOOR)
         return pool.shared_in_ties(_log_odds(chances) - _log_odds(np.array(_BAYES_FLOOR)))
 
     def score(self, pool: Pool) -> Floats:

@@ -1,0 +1,122 @@
+"""The copula estimate for truncated rankings, with marginals and weights taken from the one sample at hand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from orf_ir.arrays import Bools, Floats
+from orf_ir.information import copula
+from orf_ir.information.signals import Signals, ordered_sum
+
+_RANK_OFFSET = 4
+_NOMINAL_SIZE = 2000
+_LEAST_AGREEMENT = 0.01  # a signal that agrees with no other still counts
+
+
+def _on_grid(values: Floats) -> Floats:
+    """Rounded to multiples of 2^-34, on which addition is exact and a rescaled copy's rounding error vanishes."""
+    return (values + 2.0**18) - 2.0**18
+
+
+@dataclass(frozen=True, eq=False)
+class Adaptive:
+    signals: Signals
+    priors: Floats  # for each signal, the user's weight
+    score_share: float = 0.5
+    sharpness: float = copula.SHARPNESS
+    reliability_power: float = 0.75
+
+    @cached_property
+    def rank_information(self) -> Floats:
+        """For each entry, log(size / rank), softened at the top and scaled to (0, 1]."""
+        signals = self.signals
+        top = np.log(np.maximum(_NOMINAL_SIZE, 2 * signals.depths) + _RANK_OFFSET)
+        return (signals.spread(top) - np.log(signals.ranks + _RANK_OFFSET)) / signals.spread(
+            top - np.log(1 + _RANK_OFFSET)
+        )
+
+    @cached_property
+    def score_information(self) -> Floats:
+        """If scores have an exponential tail, information is linear in them. Constant scores say nothing."""
+        signals = self.signals
+        flat = signals.highest == signals.lowest
+        scaled = _on_grid(signals.min_max)
+        scaled = np.where(signals.spread(flat), self.rank_information, scaled) if flat.any() else scaled
+        return self._highest_among_copies(scaled)
+
+    def squared_information(self, score_share: float | Floats) -> Floats:
+        return ((1 - score_share) * self.rank_information + score_share * self.score_information) ** 2
+
+    @cached_property
+    def squares(self) -> Floats:
+        return self.squared_information(self.score_share)
+
+    @cached_property
+    def _pairs(self) -> copula.Pairs:
+        return copula.Pairs(self.signals)
+
+    @cached_property
+    def likeness(self) -> Floats:
+        return self._pairs.likeness(np.sqrt(self.rank_information))
+
+    @cached_property
+    def _present(self) -> Bools:
+        return (self.signals.depths > 0) & (self.priors > 0)[:, None]
+
+    @cached_property
+    def _counted(self) -> Bools:
+        """Signals with the same ranking count once."""
+        return copula.first_of_kind(self.likeness, self._present)
+
+    @cached_property
+    def _copies(self) -> Bools:
+        return (self.likeness == 1) & self._present & self._present[:, None]
+
+    def _highest_among_copies(self, values: Floats) -> Floats:
+        """One ranking with several sets of scores gets their union, which no further copy can change."""
+        if (self._counted == self._present).all():
+            return values
+        signals = self.signals
+        first = np.where(self._present, self._copies.argmax(axis=1), np.arange(signals.n_signals)[:, None])
+        cells = signals.spread(first) * signals.n_items + signals.item
+        highest = np.zeros(signals.n_signals * signals.n_items)
+        np.maximum.at(highest, cells, values)
+        return highest[cells]
+
+    @cached_property
+    def _uniqueness(self) -> Floats:
+        return copula.uniqueness(self.likeness, self._counted, self.sharpness)
+
+    def _agreement(self) -> Floats:
+        """The mean cosine with unlike signals. Near copies cannot vouch for each other."""
+        witnesses = (1 - self.likeness**self.sharpness) * self._uniqueness
+        total = ordered_sum(witnesses * self._pairs.cosines(self.squares), axis=1)
+        return total / np.maximum(ordered_sum(witnesses, axis=1), 1e-100)
+
+    def _lift(self) -> Floats:
+        """How much higher the consensus is at the top of a ranking than over all of it."""
+        signals, squares = self.signals, self.squares
+
+        def total(values: Floats) -> Floats:
+            return np.maximum(signals.per_ranking(np.add, values), 1e-100)
+
+        votes = signals.spread(self._uniqueness / np.sqrt(total(squares * squares))) * squares
+        consensus = np.bincount(signals.item, _on_grid(votes))[signals.item]
+        return signals.depths * total(_on_grid(squares * consensus)) / (total(squares) * total(consensus))
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Signals × samples, summing to 1: uniqueness times reliability, held by the first signal of each kind."""
+        priors = (self._copies * self.priors[:, None]).max(axis=1)
+        reliability = ((self._agreement() + _LEAST_AGREEMENT) * self._lift()) ** self.reliability_power
+        weights = priors * self._uniqueness * reliability
+        return weights / np.maximum(ordered_sum(weights), 1e-300)
+
+    def shared(self, per_kind: Floats) -> Floats:
+        """What the first signal of each kind holds, dealt evenly among that kind."""
+        return (self._copies * per_kind).max(axis=1) / np.maximum(self._copies.sum(axis=1), 1)
+
+    def information(self) -> Floats:
+        """For each item, between 0 and 1."""
+        return copula.gumbel(self.signals, self.signals.spread(self.weights) * self.squares)

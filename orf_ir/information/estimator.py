@@ -1,0 +1,168 @@
+"""OIQ over any features."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from orf_ir.arrays import Floats, Ints
+from orf_ir.information import copula, dominance
+from orf_ir.information.adaptive import Adaptive
+from orf_ir.information.features import FeatureTable, feature_table
+from orf_ir.information.signals import Signals, ordered_sum
+from orf_ir.information.units import bits, cut_below
+from orf_ir.messages import InputError
+
+ESTIMATORS = ("joint", "independent", "copula", "adaptive")
+
+
+@dataclass(frozen=True, eq=False)
+class OIQ:
+    """The information of items or outcomes: -log2 of the share of a sample that is at least as high on every feature.
+
+    Args:
+        estimator: "joint" counts all features together; "independent" sums over them; "copula" joins them under a
+            Gumbel copula that discounts redundant ones; "adaptive" is the default fusion's estimate, from 0 to 1.
+        groups: lists of features to count jointly, as if each were one feature. The others stand alone.
+        weights: for each group, and then each feature that stands alone; or a dict by feature.
+        threshold: a group's information counts as 0 below this many bits; one number, or as `weights`.
+        lower_is_better: features to turn round.
+    """
+
+    estimator: str = "joint"
+    groups: Sequence[Sequence[Hashable]] | None = None
+    weights: Sequence[float] | Mapping[Hashable, float] | None = None
+    threshold: float | Sequence[float] | Mapping[Hashable, float] = 0
+    lower_is_better: Sequence[Hashable] = ()
+    _reference: FeatureTable | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.estimator not in ESTIMATORS:
+            raise InputError(f"the estimator must be one of {', '.join(ESTIMATORS)}, not {self.estimator!r}")
+        plain = self.groups is None and self._reference is None and np.isscalar(self.threshold) and not self.threshold
+        if self.estimator == "adaptive" and not plain:
+            raise InputError("groups, a threshold and a reference sample need bits; use estimator='copula'")
+
+    def fit(self, reference: Any) -> "OIQ":
+        """A copy that measures against this sample. Without one, items are measured against each other."""
+        table = feature_table(reference, self.lower_is_better)
+        if not len(table.values):
+            raise InputError("the reference sample is empty")
+        return replace(self, _reference=table._replace(values=table.values.copy()))
+
+    def information(self, items: Any, by: Any = None) -> Floats:
+        """For each row. Rows with different labels in `by`, such as query ids, are samples of their own."""
+        table = feature_table(items, self.lower_is_better)
+        if not len(table.values):
+            return np.zeros(0)
+        if self._reference is not None:
+            if len(table.names) != len(self._reference.names):
+                raise InputError(f"the features are {table.names}, but the reference's are {self._reference.names}")
+            values = table.values[:, table.positions(self._reference.names, "the reference")]
+            return self._estimate(FeatureTable(self._reference.names, values), np.array([len(values)]))
+        if by is None:
+            return self._estimate(table, np.array([len(table.values)]))
+        sample = _label_numbers(by, len(table.values))[0]
+        order = np.argsort(sample, kind="stable")
+        information = np.empty(len(order))
+        information[order] = self._estimate(table._replace(values=table.values[order]), np.bincount(sample))
+        return information
+
+    def additive(self, pieces: Any, owners: Any) -> pd.Series:
+        """Definition 3.6: each owner's information as the sum over its pieces, such as a text's words."""
+        information = self.information(pieces)
+        numbers, labels = _label_numbers(owners, len(information))
+        return pd.Series(np.bincount(numbers, information), labels)
+
+    def union(self, first: Any, second: Any) -> Any:
+        """Row by row, the better value of each feature. A missing value is the worst."""
+        return self._combine(first, second, better=True)
+
+    def intersection(self, first: Any, second: Any) -> Any:
+        """Row by row, the worse value of each feature."""
+        return self._combine(first, second, better=False)
+
+    def _combine(self, first: Any, second: Any, *, better: bool) -> Any:
+        left, right = (feature_table(side, self.lower_is_better) for side in (first, second))
+        if left.names != right.names or left.values.shape != right.values.shape:
+            raise InputError("outcomes must have the same features, in one order, and the same number of rows")
+        from_first = ((left.values >= right.values) | np.isnan(right.values)) == better
+        if isinstance(first, pd.DataFrame):
+            return first.where(from_first, pd.DataFrame(second).set_axis(first.index))
+        return np.where(from_first.reshape(np.shape(first)), first, second)
+
+    def _estimate(self, table: FeatureTable, sizes: Ints) -> Floats:
+        groups = self._groups(table)
+        weights = _for_groups(1 if self.weights is None else self.weights, groups, table, "weights", 1)
+        if self.estimator == "adaptive":
+            return Adaptive(Signals.from_values(table.values, sizes), weights).information()
+        thresholds = _for_groups(self.threshold, groups, table, "threshold", 0)[:, None]
+        reference = None if self._reference is None else self._reference.values
+        marginals = cut_below(_group_information(table.values, groups, sizes, reference), thresholds)
+        if self.estimator != "copula":
+            return ordered_sum(marginals * weights[:, None]) if len(groups) > 1 else marginals[0] * weights[0]
+        signals = Signals.from_values(marginals.T, sizes)
+        sample = signals
+        if reference is not None:
+            sample = Signals.from_values(_group_information(reference, groups, np.array([len(reference)]), None).T)
+        likeness = copula.Pairs(sample).likeness(sample.scores)
+        unique = copula.uniqueness(
+            likeness, copula.first_of_kind(likeness, (sample.depths > 0) & (weights > 0)[:, None])
+        )
+        priors = np.maximum(((likeness == 1) * weights[:, None]).max(axis=1), weights[:, None])
+        return copula.gumbel(signals, signals.spread(unique * priors) * signals.scores**2)
+
+    def _groups(self, table: FeatureTable) -> list[list[int]]:
+        everything = range(len(table.names))
+        if self.groups is None and self.estimator == "joint":
+            return [list(everything)]
+        groups = [table.positions(group, "groups") for group in self.groups or ()]
+        grouped = [position for group in groups for position in group]
+        if len(set(grouped)) < len(grouped) or not all(groups):
+            raise InputError("each group needs a feature, and no feature may be in two groups")
+        return groups + [[position] for position in everything if position not in grouped]
+
+
+def oiq(items: Any, *, reference: Any = None, by: Any = None, **options: Any) -> Floats:
+    """The information of each row of an array or DataFrame. The options are those of `OIQ`."""
+    estimator = OIQ(**options)
+    return (estimator if reference is None else estimator.fit(reference)).information(items, by)
+
+
+def _group_information(values: Floats, groups: list[list[int]], sizes: Ints, reference: Floats | None) -> Floats:
+    """Groups × items, in bits."""
+    rows = []
+    for group in groups:
+        if reference is None:
+            signals = Signals.from_values(values[:, group], sizes)
+            rows.append(bits(dominance.count_above(signals), np.repeat(sizes, sizes)))
+            continue
+        both = Signals.from_values(np.concatenate([reference[:, group], values[:, group]]))
+        above = dominance.count_above(both, np.arange(both.n_items) < len(reference))[len(reference) :]
+        # An outcome that nothing in the reference reaches is one of N + 1: itself.
+        rows.append(bits(np.maximum(above, 1), len(reference) + (above == 0)))
+    return np.array(rows)
+
+
+def _for_groups(given: Any, groups: list[list[int]], table: FeatureTable, what: str, default: float) -> Floats:
+    if isinstance(given, Mapping):
+        by_position = dict(zip(table.positions(list(given), what), given.values(), strict=True))
+        given = [{by_position.get(place, default) for place in group} for group in groups]
+        if any(len(values) > 1 for values in given):
+            raise InputError(f"features that are counted jointly cannot differ in their {what}")
+        given = [values.pop() for values in given]
+    values = np.full(len(groups), given, np.float64) if np.isscalar(given) else np.asarray(given, np.float64)
+    if values.shape != (len(groups),) or not np.isfinite(values).all() or (values < 0).any():
+        raise InputError(f"{what} needs a number of 0 or more for each of the {len(groups)} groups of features")
+    if default and not values.any():
+        raise InputError("the weights are all 0")
+    return values
+
+
+def _label_numbers(labels: Any, n_rows: int) -> tuple[Ints, Any]:
+    numbers, distinct = pd.factorize(pd.Series(labels))
+    if len(numbers) != n_rows or (numbers < 0).any():
+        raise InputError(f"there must be a label for each of the {n_rows:,} rows")
+    return numbers, distinct
