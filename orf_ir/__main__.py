@@ -1,5 +1,5 @@
 import sys
 
-from orf_ir.cli import main
+from orf_ir.cli import run
 
-sys.exit(main())
+sys.exit(run())

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -28,7 +29,7 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
-    """A read-only view of numbers or booleans that hold no nulls."""
+    """A read-only view of numbers or booleans. What a null holds is undefined."""
     array = whole(column)
     if pa.types.is_boolean(array.type):
         return to_numpy(array.cast(pa.uint8())).view(np.bool_)
@@ -54,12 +55,21 @@ def text_bytes(texts: Texts) -> pa.Buffer:
     """The strings end to end, without a copy."""
     if not len(texts):
         return pa.py_buffer(b"")
-    offsets = np.frombuffer(texts.buffers()[1], np.int64)
-    return texts.buffers()[2][int(offsets[texts.offset]) : int(offsets[texts.offset + len(texts)])]
+    offsets = _text_offsets(texts)
+    return texts.buffers()[2][int(offsets[0]) : int(offsets[-1])]
+
+
+def text_lengths(texts: Texts) -> Ints:
+    """In bytes."""
+    return np.diff(_text_offsets(texts)) if len(texts) else np.zeros(0, np.int64)
+
+
+def _text_offsets(texts: Texts) -> Ints:
+    return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
 
 
 def take(column: pa.Array, rows: Ints) -> pa.Array:
-    return column.take(to_arrow(rows))
+    return pc.take(column, to_arrow(rows))
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -89,3 +99,14 @@ def number_groups(starts: Bools) -> Ints:
     numbers = starts.astype(np.int64)
     numbers[:1] = 0
     return np.cumsum(numbers, out=numbers)
+
+
+def number_texts(texts: Texts, most_bits: int) -> Ints:
+    """The same number for equal texts, and a different one for others."""
+    lengths = text_lengths(texts)
+    if lengths.min() > 0 and 2 * 10 ** int(min(lengths.max(), 19)) < 1 << min(most_bits, 62):
+        characters = np.frombuffer(text_bytes(texts), np.uint8)
+        if characters.min() >= ord("0") and characters.max() <= ord("9"):
+            # Several times as fast as hashing. A leading 1 keeps 007 apart from 7.
+            return to_numpy(texts.cast(pa.int64())) + (10 ** np.arange(19))[lengths]
+    return to_numpy(texts.dictionary_encode().indices)

@@ -4,31 +4,51 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from orf_ir.arrays import Floats, Ints, Texts, number_groups, positions_within, starts_group, take, to_numpy
+from orf_ir.arrays import Floats, Ints, Texts, number_groups, positions_within, starts_group, take, to_arrow, to_numpy
 
 Key: TypeAlias = Floats | Callable[[], Floats | None]
 Docnos: TypeAlias = Texts | Callable[[Ints], Texts]  # all of them, or a function that fetches some rows'
 
+_FEW_ROWS = 200
 _LARGEST = 1e38  # leaves room in float32 to step down from
 
 
 def best_first(group: Ints, values: Floats) -> Ints:
-    """Row numbers by ascending group, then descending value; equal rows keep their order."""
-    size = len(values)
-    width = size.bit_length()
-    if size == 0 or 2 * width + int(group.max()).bit_length() > 63:
+    """Row numbers by ascending group, then descending value; equal rows keep their order.
+
+    NumPy sorts plain integers with SIMD, many times as fast as `lexsort`. So group, value and row share one integer,
+    and only rows whose values differ in the bits that did not fit are sorted again.
+    """
+    row_bits = len(values).bit_length()
+    value_bits = 63 - row_bits - int(group.max(initial=0)).bit_length()
+    if len(values) < _FEW_ROWS or value_bits < 8:
         return np.lexsort((-values, group))
-    # NumPy's unstable sorts use SIMD: two of them are several times as fast as one stable sort.
-    by_value = np.argsort(values)[::-1]
-    keys = number_groups(starts_group(values[by_value]))
-    keys |= group[by_value].astype(np.int64, copy=False) << width
-    keys <<= width
-    keys |= by_value
+    falling = _steps(np.subtract(0, values, dtype=np.float64)).view(np.uint64)
+    falling -= falling.view(np.int64).min(keepdims=True).view(np.uint64)
+    falling >>= np.uint64(max(int(falling.max()).bit_length() - value_bits, 0))
+    keys = group.astype(np.int64) << value_bits
+    keys |= falling.view(np.int64)
+    keys <<= row_bits
+    keys |= np.arange(len(keys))
     keys.sort()
-    keys &= (1 << width) - 1
-    return keys
+    order = keys & ((1 << row_bits) - 1)
+    keys >>= row_bits
+    ordered = values[order]
+    if (misplaced := (ordered[1:] > ordered[:-1]) & (keys[1:] == keys[:-1])).any():
+        block = number_groups(starts_group(keys))
+        again = np.flatnonzero(np.isin(block, block[1:][misplaced], kind="table"))
+        order[again] = order[again[np.lexsort((-ordered[again], block[again]))]]
+    return order
+
+
+def _steps(values: Floats) -> Ints:
+    """Floats as integers in the same order, in which neighbouring floats differ by 1."""
+    raw = values.view(f"i{values.itemsize}")
+    signs = raw >> (8 * values.itemsize - 1)
+    return ((raw & np.iinfo(raw.dtype).max) ^ signs) - signs
 
 
 def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos, depth: int | None = None) -> Ints:
@@ -51,25 +71,21 @@ def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos, depth: int | No
             break
         rows, tie = order[tied], number_groups(starts[tied])
         if key is None:
-            second = _alphabetical(docnos(rows) if callable(docnos) else take(docnos, rows))
+            order[tied] = rows[_by_docno(tie, docnos(rows) if callable(docnos) else take(docnos, rows))]
         elif (column := key() if callable(key) else key) is not None:
-            second = column[rows]
-        else:
-            continue
-        settled = best_first(tie, second)
-        order[tied] = rows[settled]
-        starts[tied] = starts_group(tie, second[settled])
+            order[tied] = rows = rows[best_first(tie, column[rows])]
+            starts[tied] = starts_group(tie, column[rows])
     return order if depth is None else order[places < depth]
 
 
-def _alphabetical(docnos: Texts) -> Floats:
-    return to_numpy(pc.rank(docnos)).astype(np.float64)
+def _by_docno(tie: Ints, docnos: Texts) -> Ints:
+    batch = pa.RecordBatch.from_arrays([to_arrow(tie), docnos], ["tie", "docno"])
+    return to_numpy(pc.sort_indices(batch, [("tie", "ascending"), ("docno", "descending")])).view(np.int64)
 
 
 def strictly_falling(query: Ints, values: Floats) -> Floats:
     """Scores for rows in rank order: their float32 values, each stepped below the one before where needed."""
-    raw = np.clip(values, -_LARGEST, _LARGEST).astype(np.float32).view(np.int32).astype(np.int64)
-    steps = np.where(raw < 0, -(raw & 0x7FFFFFFF), raw)  # neighbouring floats differ by one step
+    steps = _steps(np.clip(values, -_LARGEST, _LARGEST).astype(np.float32))
     shift = np.arange(len(steps)) - (query.astype(np.int64) << 34)
     steps = np.minimum.accumulate(steps + shift) - shift
     return np.copysign(np.abs(steps).astype(np.int32).view(np.float32).astype(np.float64), steps)

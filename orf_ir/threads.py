@@ -4,7 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
+
+import numpy as np
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,6 +27,8 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
     if threads == 1:
         yield from map(work, items)
         return
+    # Once glibc has freed a large block it keeps smaller ones for reuse, instead of faulting new pages for each array.
+    np.empty(30 << 20, np.uint8)
     executor = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:
@@ -36,3 +40,17 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
             yield pending.popleft().result()
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+class cached(Generic[R]):
+    """`functools.cached_property` without its lock, which before Python 3.12 all instances share."""
+
+    def __init__(self, compute: Callable[[Any], R]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> R:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value

@@ -35,7 +35,7 @@ class Inspection:
         return [
             f"{count(len(self.table), 'run')}, worth about {self.effective_runs:.1f} independent ones.",
             *(f"Near copies: {', '.join(group)}" for group in self.near_copies),
-            "weight is the run's mean share in the default fusion; tied is the share of rows whose score is not unique.",
+            "weight is the run's mean share in the default fusion; tied is the share of rows with a tied score.",
         ]
 
     def render(self, style: str = "table") -> str:

@@ -1,6 +1,7 @@
 """The `orf-ir` command: argument parsing and printing, nothing else."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -37,6 +38,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status or 0
+
+
+def run() -> int:
+    """The command as a process of its own, where collecting cycles would only slow the imports and the exit."""
+    gc.disable()
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _show_note(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints, Texts, positions_within, take, to_numpy, to_texts
+from orf_ir.arrays import Floats, Ints, Texts, number_texts, positions_within, take, to_texts
 from orf_ir.evaluation.measures import Evaluator, parse_measures
 from orf_ir.messages import count, note, progress
 from orf_ir.ranking import rank_order
@@ -72,7 +72,7 @@ def _trec_eval_order(batch: Batch, depth: int | None) -> tuple[tuple[Texts, Ints
     with np.errstate(over="ignore"):
         order = rank_order(batch.ranking, [batch.scores.astype(np.float32)], batch.docnos)
     query = batch.ranking[order]
-    documents = (query << 32) | to_numpy(batch.docnos.dictionary_encode().indices)[order]
+    documents = (query << 40) | number_texts(batch.docnos, 40)[order]
     if repeats := int((np.diff(np.sort(documents)) == 0).sum()):
         firsts = np.sort(np.unique(documents, return_index=True)[1])
         order, query = order[firsts], query[firsts]

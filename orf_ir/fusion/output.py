@@ -33,7 +33,7 @@ def fused_columns(runs: RunSet, method: str | Method, depth: int | None) -> dict
 
 def ranked_columns(ranked: Ranked) -> dict[str, Any]:
     return {
-        "qid": take(ranked.qids, np.repeat(np.arange(len(ranked.sizes)), ranked.sizes)),
+        "qid": take(ranked.qids, ranked.query),
         "docno": ranked.docnos,
         "score": ranked.scores,
         "rank": positions_within(ranked.sizes),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Ints, Texts, number_groups, starts_group, take, to_numpy
+from orf_ir.arrays import Bools, Ints, Texts, number_groups, number_texts, offsets_of, starts_group, take
 from orf_ir.information.signals import Signals
 from orf_ir.ranking import best_first
 from orf_ir.trec.run import Batch, RunSet
@@ -15,13 +15,13 @@ class Pool(Signals):
     """A batch of queries: each is a sample, each run a signal and each document an item."""
 
     qids: Texts
-    vocabulary: Texts  # the batch's distinct docnos
-    words: Ints  # for each document, its place in the vocabulary
+    row_docnos: Texts  # for each row of the batch
+    rows: Ints  # for each document, one of its rows
     distances: Bools  # for each run: its scores were negated
     repeats: Ints  # for each run: rows dropped because they listed a document again
 
     def docnos_at(self, documents: Ints) -> Texts:
-        return take(self.vocabulary, self.words[documents])
+        return take(self.row_docnos, self.rows[documents])
 
 
 def build_pool(runs: RunSet, queries: range) -> Pool:
@@ -31,14 +31,15 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
     ranking, scores, ranks = batch.ranking, batch.scores, batch.ranks
     if distances.any():
         scores = np.where(distances[ranking // n_queries], -scores, scores)
-    encoded = batch.docnos.dictionary_encode()
-    word = to_numpy(encoded.indices)
+    row_bits = len(ranking).bit_length()
+    word = number_texts(batch.docnos, 63 - row_bits - n_queries.bit_length())
+    source = np.arange(len(word))
     if (order := _run_order(Batch(batch.qids, ranking, batch.docnos, scores, ranks))) is not None:
-        ranking, scores, ranks, word = ranking[order], scores[order], ranks[order], word[order]
+        ranking, scores, ranks, word, source = ranking[order], scores[order], ranks[order], word[order], order
     depths = runs.depths[:, queries.start : queries.stop]
 
     # Sorting (query, word, row) as one integer brings each document's rows together, run by run, best first.
-    row_bits, word_bits = len(word).bit_length(), len(encoded.dictionary).bit_length()
+    word_bits = int(word.max()).bit_length()
     keys = np.repeat(np.tile(np.arange(n_queries) << word_bits, n_runs), depths.ravel())
     keys |= word
     keys <<= row_bits
@@ -49,7 +50,7 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
     starts_document = starts_group(keys)
     item = np.empty(len(rows), np.int64)
     item[rows] = number_groups(starts_document)
-    documents = keys[starts_document]
+    firsts = np.flatnonzero(starts_document)
 
     repeated = rows[~(starts_document | starts_group(ranking[rows]))]
     repeats = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
@@ -57,14 +58,14 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
         kept = np.delete(np.arange(len(item)), repeated)
         ranking, scores, ranks, item = ranking[kept], scores[kept], ranks[kept], item[kept]
     return Pool(
-        sizes=np.bincount(documents >> word_bits, minlength=n_queries),
+        sizes=np.diff(np.searchsorted(firsts, offsets_of(depths.sum(axis=0)))),
         depths=depths - repeats,
         item=item,
         scores=scores,
         starts_tie=starts_group(ranking, scores, ranks),
         qids=batch.qids,
-        vocabulary=encoded.dictionary,
-        words=documents & ((1 << word_bits) - 1),
+        row_docnos=batch.docnos,
+        rows=source[rows[firsts]],
         distances=distances,
         repeats=repeats.sum(axis=1),
     )

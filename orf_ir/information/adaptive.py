@@ -1,13 +1,13 @@
 """The copula estimate for truncated rankings, with marginals and weights taken from the one sample at hand."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from orf_ir.arrays import Bools, Floats
 from orf_ir.information import copula
 from orf_ir.information.signals import Signals, ordered_sum
+from orf_ir.threads import cached
 
 _RANK_OFFSET = 4
 _NOMINAL_SIZE = 2000
@@ -27,7 +27,7 @@ class Adaptive:
     sharpness: float = copula.SHARPNESS
     reliability_power: float = 0.75
 
-    @cached_property
+    @cached
     def rank_information(self) -> Floats:
         """For each entry, log(size / rank), softened at the top and scaled to (0, 1]."""
         signals = self.signals
@@ -36,7 +36,7 @@ class Adaptive:
             top - np.log(1 + _RANK_OFFSET)
         )
 
-    @cached_property
+    @cached
     def score_information(self) -> Floats:
         """If scores have an exponential tail, information is linear in them. Constant scores say nothing."""
         signals = self.signals
@@ -48,28 +48,28 @@ class Adaptive:
     def squared_information(self, score_share: float | Floats) -> Floats:
         return ((1 - score_share) * self.rank_information + score_share * self.score_information) ** 2
 
-    @cached_property
+    @cached
     def squares(self) -> Floats:
         return self.squared_information(self.score_share)
 
-    @cached_property
+    @cached
     def _pairs(self) -> copula.Pairs:
         return copula.Pairs(self.signals)
 
-    @cached_property
+    @cached
     def likeness(self) -> Floats:
         return self._pairs.likeness(np.sqrt(self.rank_information))
 
-    @cached_property
+    @cached
     def _present(self) -> Bools:
         return (self.signals.depths > 0) & (self.priors > 0)[:, None]
 
-    @cached_property
+    @cached
     def _counted(self) -> Bools:
         """Signals with the same ranking count once."""
         return copula.first_of_kind(self.likeness, self._present)
 
-    @cached_property
+    @cached
     def _copies(self) -> Bools:
         return (self.likeness == 1) & self._present & self._present[:, None]
 
@@ -84,7 +84,7 @@ class Adaptive:
         np.maximum.at(highest, cells, values)
         return highest[cells]
 
-    @cached_property
+    @cached
     def _uniqueness(self) -> Floats:
         return copula.uniqueness(self.likeness, self._counted, self.sharpness)
 
@@ -105,7 +105,7 @@ class Adaptive:
         consensus = np.bincount(signals.item, _on_grid(votes))[signals.item]
         return signals.depths * total(_on_grid(squares * consensus)) / (total(squares) * total(consensus))
 
-    @cached_property
+    @cached
     def weights(self) -> Floats:
         """Signals × samples, summing to 1: uniqueness times reliability, held by the first signal of each kind."""
         priors = (self._copies * self.priors[:, None]).max(axis=1)

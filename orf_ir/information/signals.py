@@ -1,7 +1,6 @@
 """Items ranked by signals: the form on which every estimator works."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from orf_ir.arrays import Bools, Floats, Ints, number_groups, offsets_of, positions_within, starts_group
 from orf_ir.ranking import best_first
+from orf_ir.threads import cached
 
 _LARGEST_SCORE = 1e150  # its square is still a float64
 
@@ -35,13 +35,12 @@ class Signals:
         sample = np.repeat(np.arange(len(sizes)), sizes)
         items, scores, depths, starts = [], [], [], []
         for column in np.ascontiguousarray(values.T):
-            missing = np.isnan(column)
-            if len(sizes) == 1 and not missing.any():
-                order, groups = np.argsort(column)[::-1], sample
-            else:
+            if (missing := np.isnan(column)).any():
                 listed = np.flatnonzero(~missing)
                 groups = sample[listed]
                 order = listed[best_first(groups, column[listed])]
+            else:
+                order, groups = best_first(sample, column), sample
             items.append(order)
             scores.append(column[order])
             depths.append(sizes if len(order) == len(sample) else np.bincount(groups, minlength=len(sizes)))
@@ -52,26 +51,26 @@ class Signals:
     def n_signals(self) -> int:
         return len(self.depths)
 
-    @cached_property
+    @cached
     def n_items(self) -> int:
         return int(self.sizes.sum())
 
-    @cached_property
+    @cached
     def sample(self) -> Ints:
         """For each item."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    @cached_property
+    @cached
     def signal(self) -> Ints:
         """For each entry."""
         return np.repeat(np.arange(self.n_signals), self.depths.sum(axis=1))
 
-    @cached_property
+    @cached
     def places(self) -> Ints:
         """For each entry, its position from 0. The order within a tie means nothing."""
         return positions_within(self.depths.ravel())
 
-    @cached_property
+    @cached
     def _tie_bounds(self) -> tuple[Ints, Ints]:
         places = self.places
         if self.starts_tie.all():
@@ -90,22 +89,22 @@ class Signals:
         """For each entry, how many items its ranking puts at least as high."""
         return self._tie_bounds[1]
 
-    @cached_property
+    @cached
     def ranks(self) -> Floats:
         """For each entry, its rank from 1. Tied entries share their mean rank."""
         return (self.better + self.at_least + 1) * 0.5
 
-    @cached_property
+    @cached
     def listings(self) -> Ints:
         """For each item, how many signals list it."""
         return np.bincount(self.item, minlength=self.n_items)
 
-    @cached_property
+    @cached
     def levels(self) -> Ints:
         """Signals × items: `better`, with the ranking's depth for items that it leaves out. Lower is better."""
         return self.dense(self.better.astype(np.int32), self.depths.astype(np.int32))
 
-    @cached_property
+    @cached
     def finite_scores(self) -> Floats:
         """Scores with each infinity moved to its ranking's nearest finite score."""
         if np.abs(self.scores).max(initial=0) <= _LARGEST_SCORE:
@@ -114,15 +113,15 @@ class Signals:
         low, high = (self.spread(np.nan_to_num(self.per_ranking(end, finite))) for end in (np.fmin, np.fmax))
         return np.clip(self.scores, low, high)
 
-    @cached_property
+    @cached
     def lowest(self) -> Floats:
         return self.per_ranking(np.minimum, self.finite_scores)
 
-    @cached_property
+    @cached
     def highest(self) -> Floats:
         return self.per_ranking(np.maximum, self.finite_scores)
 
-    @cached_property
+    @cached
     def min_max(self) -> Floats:
         """Scores scaled to [0, 1] within each ranking. A constant ranking is all 1, and -inf is 0."""
         span = self.highest - self.lowest

@@ -28,7 +28,7 @@ def score_trend(run: Run) -> set[str]:
     segments = [segment for segment in run.segments if len(segment.sizes)]
     if not segments:
         return set()
-    glance = segments[0].load().slice(0, min(segments[0].sizes[0], _GLANCE_ROWS))
+    glance = segments[0].load().slice(segments[0].starts[0], min(segments[0].sizes[0], _GLANCE_ROWS))
     scores, ranks = to_numpy(glance["score"]), to_numpy(glance["rank"])
     if ((ranks[1:] > ranks[:-1]) & (scores[1:] < scores[:-1])).any():
         return {"falls"}

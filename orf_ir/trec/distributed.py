@@ -1,6 +1,5 @@
 """Runs as Dask DataFrames of qid, docno, score and rank."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,10 @@ import pandas as pd
 
 from orf_ir.arrays import to_texts
 from orf_ir.messages import InputError, count, note
-from orf_ir.trec.files import FilePath, checked_utf8, naming, open_text
-from orf_ir.trec.layout import Layout, detect_layout, require_columns
+from orf_ir.trec.files import FilePath, naming, open_bytes, plain_lines
+from orf_ir.trec.layout import Layout, require_columns
 from orf_ir.trec.parsing import parse_block
-from orf_ir.trec.reading import file_pieces, read_block, whole_lines
+from orf_ir.trec.reading import file_pieces, read_block, text_layout
 from orf_ir.trec.rows import Rows, rows_from_table
 from orf_ir.trec.sources import is_path, source_pieces
 
@@ -49,10 +48,9 @@ def _checked_partition(partition: pd.DataFrame, name: str, skip_bad_rows: bool) 
 def read_partitions(path: FilePath, skip_bad_rows: bool = False) -> dd.DataFrame:
     """A partition for each range of bytes of a plain run file. Other formats cannot be split, and make one."""
     path = Path(path).absolute()
-    with naming(path), open_text(path) as stream, path.open("rb") as raw:
+    with naming(path), open_bytes(path) as stream, path.open("rb") as raw:
         start = read_block(stream)
-        plain = raw.read(64).decode("utf-8-sig", "ignore").split()[:1] == start[:64].split()[:1]
-        layout = detect_layout(start, "run") if plain and not start.lstrip().startswith(("{", "[", "PAR1")) else None
+        layout = text_layout(start, "run") if raw.read(len(start)) == start else None
     meta = _as_frame(_NO_ROWS)
     if layout is None or layout.quoted:
         return dd.from_map(_read_whole, [path], args=[skip_bad_rows], meta=meta)
@@ -77,9 +75,8 @@ def _read_span(span: tuple[int, int], path: Path, layout: Layout, skip_bad_rows:
             stream.seek(start - 1)
             stream.readline()
         data = stream.read(stop - stream.tell() - 1) + stream.readline() if stream.tell() < stop else b""
-    text = whole_lines(io.TextIOWrapper(io.BytesIO(data), "utf-8", "surrogateescape").read())
     try:
-        return _as_frame(parse_block(checked_utf8(text), layout, 1, skip_bad_rows) if text else _NO_ROWS)
+        return _as_frame(parse_block(lines, layout, 1, skip_bad_rows) if (lines := plain_lines(data)) else _NO_ROWS)
     except InputError:
         for piece in file_pieces(path, "run", skip_bad_rows):  # only a read from the start knows the line's number
             with naming(path):

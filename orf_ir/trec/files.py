@@ -3,13 +3,12 @@
 import csv
 import lzma
 import os
-import secrets
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TextIO, TypeAlias
+from typing import IO, BinaryIO, TypeAlias
 
 import pyarrow as pa
 from isal import isal_zlib
@@ -43,22 +42,26 @@ def naming(source: object) -> Iterator[None]:
         raise InputError(f"{source}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def open_text(path: FilePath) -> TextIO:
-    """Bytes that are not UTF-8 pass as surrogates, so that `checked_utf8` can name their line."""
-    return xopen(path, "rt", threads=0, encoding="utf-8-sig", errors="surrogateescape")
+def open_bytes(path: FilePath) -> BinaryIO:
+    return xopen(path, "rb", threads=0)
 
 
-def checked_utf8(text: str, first_line: int = 1) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError as error:
-        line = first_line + text.count("\n", 0, error.start)
-        raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+def plain_lines(data: bytes, first_line: int = 1) -> bytes:
+    """Valid UTF-8 with a line feed after each line, and no byte-order marks: files joined end to end hold several."""
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.isascii():
+        try:
+            data = data.decode().replace("\ufeff", "").encode()
+        except UnicodeDecodeError as error:
+            line = first_line + data.count(b"\n", 0, error.start)
+            raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
+    return data if not data or data.endswith(b"\n") else data + b"\n"
 
 
 def read_text(path: FilePath) -> str:
-    with naming(path), open_text(path) as stream:
-        return checked_utf8(stream.read()).decode()
+    with naming(path), open_bytes(path) as stream:
+        return plain_lines(stream.read()).decode()
 
 
 def refuse_overwriting(output: FilePath, inputs: Iterable[FilePath]) -> None:
@@ -80,7 +83,7 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
             yield device
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".partial-{secrets.token_hex(4)}{target.suffix}")
+    draft = target.with_name(f".partial-{os.urandom(4).hex()}{target.suffix}")
     try:
         with xopen(draft, "wb", threads=0) as stream:
             yield stream

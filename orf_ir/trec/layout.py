@@ -76,7 +76,11 @@ def detect_layout(start: str, kind: Kind) -> Layout:
 
 
 def _fields(line: str, delimiter: str | None, quoted: bool) -> list[str]:
-    fields = next(csv.reader([line], delimiter=delimiter)) if quoted and delimiter else line.split(delimiter)
+    fields = (
+        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        if quoted and delimiter
+        else line.split(delimiter)
+    )
     return [field.strip() for field in fields]
 
 

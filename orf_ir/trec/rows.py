@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from orf_ir.arrays import Bools, Floats, Texts, take, to_numpy, to_texts
+from orf_ir.arrays import Bools, Floats, Texts, take, text_lengths, to_texts
 from orf_ir.messages import BadRowError, InputError
 from orf_ir.trec.columns import as_ids, as_numbers
 from orf_ir.trec.layout import Kind, require_columns
@@ -43,7 +42,7 @@ class Rows:
     def faults(self) -> dict[str, Bools]:
         """For each column that has bad values, the rows that hold them."""
         ids = {"qid": self.qids, "docno": self.docnos}
-        bad = {role: to_numpy(pc.binary_length(column)) == 0 for role, column in ids.items()}
+        bad = {role: text_lengths(column) == 0 for role, column in ids.items()}
         with np.errstate(over="ignore"):
             bad |= {role: ~_RULES[role][1](values) for role, values in self.numbers.items()}
         return {role: rows for role, rows in bad.items() if rows.any()}

@@ -13,6 +13,7 @@ from orf_ir.trec.rows import Rows
 from orf_ir.trec.spill import Spill
 
 BATCH_ROWS = 1 << 16
+_LONG_STRETCH = 200
 
 
 def number_queries(qids: Texts) -> tuple[Texts, Ints]:
@@ -30,28 +31,33 @@ def number_queries(qids: Texts) -> tuple[Texts, Ints]:
 
 @dataclass(frozen=True)
 class Segment:
-    """Rows of one run, grouped by query in output order."""
+    """Rows of one run, as stretches that each belong to one query."""
 
     qids: Texts
+    starts: Ints
     sizes: Ints
     load: Callable[[], pa.RecordBatch]  # docno, score, rank
 
     @classmethod
     def of(cls, rows: Rows, spill: Spill | None = None) -> "Segment":
-        qids, query = number_queries(rows.qids)
         columns = {"docno": rows.docnos, "score": to_arrow(rows.scores), "rank": to_arrow(rows.ranks)}
         batch = pa.RecordBatch.from_pydict(columns)
-        if (query[1:] < query[:-1]).any():
-            batch = take(batch, np.argsort(query, kind="stable"))
-        return cls(qids, np.bincount(query), spill.keep(batch) if spill else lambda: batch)
+        changes = to_numpy(pc.not_equal(rows.qids[1:], rows.qids[:-1]))
+        starts = np.flatnonzero(np.append(len(rows) > 0, changes))
+        qids, sizes = take(rows.qids, starts), np.diff(starts, append=len(rows))
+        if len(starts) * _LONG_STRETCH > len(rows):
+            # Short stretches go in output order, so that a range of queries is still one slice.
+            qids, query = number_queries(qids)
+            if (query[1:] < query[:-1]).any():
+                order = np.argsort(query, kind="stable")
+                batch = take(batch, np.repeat(starts[order], sizes[order]) + positions_within(sizes[order]))
+            sizes = np.bincount(query, sizes).astype(np.int64)
+            starts = offsets_of(sizes)[:-1]
+        return cls(qids, starts, sizes, spill.keep(batch) if spill else lambda: batch)
 
     def only(self, qids: Texts) -> "Segment":
         wanted = np.flatnonzero(to_numpy(pc.is_in(self.qids, value_set=qids)))
-        if len(wanted) == len(self.qids):
-            return self
-        sizes = self.sizes[wanted]
-        batch = take(self.load(), np.repeat(offsets_of(self.sizes)[wanted], sizes) + positions_within(sizes))
-        return Segment(take(self.qids, wanted), sizes, lambda: batch)
+        return Segment(take(self.qids, wanted), self.starts[wanted], self.sizes[wanted], self.load)
 
 
 @dataclass(frozen=True)
@@ -81,17 +87,19 @@ class RunSet:
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = list(runs)
         self.names = [run.name for run in runs]
-        segments = [(index, segment) for index, run in enumerate(runs) for segment in run.segments]
-        self.qids, query = number_queries(pa.concat_arrays([pa.nulls(0, TEXT), *(s.qids for _, s in segments)]))
+        self._segments = [segment for run in runs for segment in run.segments]
+        self._run_of = np.repeat(np.arange(len(runs)), [len(run.segments) for run in runs])
+        self.qids, query = number_queries(pa.concat_arrays([pa.nulls(0, TEXT), *(s.qids for s in self._segments)]))
+        # Every stretch as (segment, query, start, size), by query.
+        stretches = np.empty((4, len(query)), np.int64)
+        stretches[0] = np.repeat(np.arange(len(self._segments)), [len(segment.qids) for segment in self._segments])
+        stretches[1] = query
+        if self._segments:
+            stretches[2] = np.concatenate([segment.starts for segment in self._segments])
+            stretches[3] = np.concatenate([segment.sizes for segment in self._segments])
+        self._stretches = stretches[:, np.argsort(query, kind="stable")]
         self.depths = np.zeros((len(runs), len(self.qids)), np.int64)
-        self._segments = []
-        for (index, segment), start in zip(segments, offsets_of(np.array([len(s.qids) for _, s in segments], int))):  # noqa: B905
-            if len(segment.qids):
-                queries = query[start : start + len(segment.qids)]
-                self.depths[index, queries] += segment.sizes
-                self._segments.append((index, segment, queries, offsets_of(segment.sizes)))
-        self._firsts = np.array([queries[0] for _, _, queries, _ in self._segments])
-        self._lasts = np.array([queries[-1] for _, _, queries, _ in self._segments])
+        np.add.at(self.depths, (self._run_of[stretches[0]], query), stretches[3])
 
     def only(self, qids: Texts) -> "RunSet":
         return RunSet([run.only(qids) for run in self.runs])
@@ -108,16 +116,19 @@ class RunSet:
         return [range(start, stop) for start, stop in zip([0, *cuts], [*cuts, len(loads)], strict=True)]
 
     def batch(self, queries: range) -> Batch:
-        parts, rankings = [], []
-        for position in np.flatnonzero((self._firsts < queries.stop) & (self._lasts >= queries.start)):
-            run, segment, held, offsets = self._segments[position]
-            first, last = np.searchsorted(held, (queries.start, queries.stop))
-            parts.append(segment.load().slice(offsets[first], offsets[last] - offsets[first]).columns)
-            ranking = held[first:last].astype(np.int64) + (run * len(queries) - queries.start)
-            rankings.append(np.repeat(ranking, segment.sizes[first:last]))
-        docnos, scores, ranks = (pa.concat_arrays(column) for column in zip(*parts, strict=True))
-        qids = self.qids[queries.start : queries.stop]
-        return Batch(qids, np.concatenate(rankings), docnos, to_numpy(scores), to_numpy(ranks))
+        first, last = np.searchsorted(self._stretches[1], (queries.start, queries.stop))
+        segment, query, start, size = stretches = self._stretches[:, first:last]
+        # Long stretches are fetched in the pool's order; short ones in their stored order, where they join up.
+        long = len(size) * _LONG_STRETCH <= size.sum()
+        order = np.argsort(self._run_of[segment] if long else segment, kind="stable")
+        segment, query, start, size = stretches[:, order]
+        cuts = np.flatnonzero(np.append(True, (segment[1:] != segment[:-1]) | (start[1:] != (start + size)[:-1])))
+        loaded = {index: self._segments[index].load() for index in set(segment[cuts].tolist())}
+        spans = zip(segment[cuts].tolist(), start[cuts].tolist(), np.add.reduceat(size, cuts).tolist(), strict=True)
+        rows = pa.concat_batches([loaded[index].slice(offset, length) for index, offset, length in spans])
+        ranking = np.repeat(self._run_of[segment] * len(queries) + query - queries.start, size)
+        docnos, scores, ranks = rows.columns
+        return Batch(self.qids[queries.start : queries.stop], ranking, docnos, to_numpy(scores), to_numpy(ranks))
 
     def batches(self) -> Iterator[Batch]:
         return map(self.batch, self.ranges)

@@ -1,5 +1,6 @@
 """The rules of a TREC submission. Unlike the readers, this forgives nothing."""
 
+import io
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from orf_ir.messages import InputError, progress
-from orf_ir.trec.files import FilePath, naming, open_text
+from orf_ir.trec.files import FilePath, naming, open_bytes
 from orf_ir.trec.writing import TAG
 
 _INTEGER = re.compile(r"[0-9]{1,18}")
@@ -33,8 +34,7 @@ def find_breaches(path: FilePath, topics: Collection[str] | None = None, depth: 
     seen: dict[str, _Topic] = {}
     tags: set[str] = set()
     breaches = []
-    with naming(path), open_text(path) as stream:
-        stream.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[attr-defined]
+    with naming(path), io.TextIOWrapper(open_bytes(path), "utf-8", "surrogateescape") as stream:
         for number, line in enumerate(progress(stream, "checking"), 1):
             breaches += [Breach(number, *fault) for fault in _line_faults(line, number, seen, tags)]
     for qid, topic in seen.items():

@@ -11,7 +11,7 @@ from orf_ir.arrays import TEXT, Floats, Ints, Texts, positions_within, take, tex
 from orf_ir.messages import InputError
 
 TAG = re.compile(r"[A-Za-z0-9_-]{1,25}")
-_WHITE_SPACE = r"[\s\pZ\x0b\x1c-\x1f\x85\x00\x{feff}]"
+_WHITE_SPACE = r"[\x00-\x20\pZ\x85\x{feff}]"
 _POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(60)])
 
 
@@ -24,6 +24,10 @@ class Ranked:
     docnos: Texts
     scores: Floats  # strictly falling in float32
     raw_scores: Floats
+
+    @property
+    def query(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
 
 def check_tag(tag: str) -> str:
@@ -38,10 +42,10 @@ def trec_lines(ranked: Ranked, tag: str) -> pa.Buffer:
     if (comments := to_numpy(pc.starts_with(ranked.qids, "#"))).any():
         raise InputError(f"the query id {ranked.qids[comments.argmax()].as_py()!r} would read as a comment in TREC")
     space, q0, ending = to_texts([" ", "Q0", tag + "\n"])
-    qids = take(ranked.qids, np.repeat(np.arange(len(ranked.sizes)), ranked.sizes))
-    ranks = to_arrow(positions_within(ranked.sizes) + 1).cast(TEXT)
+    heads = take(pc.binary_join_element_wise(ranked.qids, q0, space), ranked.query)
+    ranks = take(to_arrow(np.arange(1, ranked.sizes.max() + 1)).cast(TEXT), positions_within(ranked.sizes))
     scores = to_arrow(_nine_digits(ranked.scores)).cast(TEXT)
-    return text_bytes(pc.binary_join_element_wise(qids, q0, ranked.docnos, ranks, scores, ending, space))
+    return text_bytes(pc.binary_join_element_wise(heads, ranked.docnos, ranks, scores, ending, space))
 
 
 def _check_ids(ids: Texts, kind: str) -> None:

@@ -93,7 +93,7 @@ def test_runs_spilled_to_disk_give_the_same_result(monkeypatch, tmp_path):
     (tmp_path / "distances").write_text("".join(f"{q} Q0 d{r} {r} {r} t\n" for r in range(9) for q in range(1, 31)))
     expected = orf_ir.fuse(tmp_path)
     monkeypatch.setenv("ORF_IR_MEMORY_MB", "0")
-    monkeypatch.setattr(reading, "BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 500)
     monkeypatch.setattr(storage, "BATCH_ROWS", 200)
     pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
 
