@@ -14,6 +14,7 @@ _HOMES = {
     "read_topics": "fusion.frames",
     "write_run": "fusion.frames",
     "fuse": "fusion.frames",
+    "method": "fusion.registry",
     "Model": "fusion.model",
     "load_model": "fusion.model",
     "OIQ": "information.estimator",

@@ -4,9 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,6 +31,7 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
         return
     # Once glibc has freed a large block it keeps smaller ones for reuse, instead of faulting new pages for each array.
     np.empty(30 << 20, np.uint8)
+    blas_limit = _blas().limit(limits=1, user_api="blas")  # its own threads would spin beside ours
     executor = ThreadPoolExecutor(threads)
     pending: deque[Future[R]] = deque()
     try:
@@ -40,6 +43,12 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
             yield pending.popleft().result()
     finally:
         executor.shutdown(cancel_futures=True)
+        blas_limit.restore_original_limits()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 class cached(Generic[R]):

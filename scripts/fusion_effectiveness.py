@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,10 @@ from local_collection import data_folder
 
 import orf_ir
 from orf_ir.evaluation.tables import render
+from orf_ir.fusion.method import Method
+from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.registry import METHODS, as_method
+from orf_ir.information.adaptive import Adaptive
 
 # These sets are graded so that their users count a label of 2 or more as relevant.
 GRADED = ("dl", "trec-dl", "codec")
@@ -32,14 +36,14 @@ class RunSet:
     def measures(self) -> list[str]:
         return ["AP(rel=2)" if self.name.startswith(GRADED) else "AP", "nDCG@10"]
 
-    def measure(self, method: str) -> np.ndarray:
+    def measure(self, method: str | Method) -> np.ndarray:
         """AP and nDCG@10; cross-validated where the method is trained."""
         if as_method(method).needs_training:
             table = orf_ir.compare(self.runs, self.qrels, [method], self.measures, folds=FOLDS).table
             return table.iloc[-1][self.measures].to_numpy(float)
         return orf_ir.evaluate(orf_ir.fuse(self.runs, method), self.qrels, self.measures).to_numpy()[0]
 
-    def changes(self, methods: Sequence[str]) -> np.ndarray:
+    def changes(self, methods: Sequence[str | Method]) -> np.ndarray:
         """Methods × measures, relative to RRF."""
         return np.array([self.measure(method) for method in methods]) / self.measure("rrf") - 1
 
@@ -87,7 +91,7 @@ def subsets(methods: Sequence[str]) -> Iterator[list[dict[str, object]]]:
     yield rows
 
 
-def with_noisy_copies(runs: RunSet, noise: float) -> RunSet:
+def with_noisy_copies(runs: RunSet, noise: float, dropped: float) -> RunSet:
     """Adds copies of the weakest run, with Gaussian noise of `noise` times each query's deviation on the scores."""
     ranked = {name: orf_ir.fuse([run], "combsum(norm='none')", None) for name, run in runs.runs.items()}
     weakest = ranked[orf_ir.evaluate(ranked, runs.qrels, runs.measures[0]).iloc[:, 0].idxmin()]
@@ -95,7 +99,8 @@ def with_noisy_copies(runs: RunSet, noise: float) -> RunSet:
     rng = np.random.default_rng(0)
     scores = (weakest["raw_score"] + noise * spread * rng.normal(size=len(weakest)) for _ in range(COPIES))
     copies = {f"copy {index}": weakest[["qid", "docno"]].assign(score=score) for index, score in enumerate(scores)}
-    return replace(runs, runs=runs.runs | copies)
+    thinned = {name: copy[rng.random(len(copy)) >= dropped] for name, copy in copies.items()}
+    return replace(runs, runs=runs.runs | thinned)
 
 
 def redundancy(methods: Sequence[str]) -> Iterator[list[dict[str, object]]]:
@@ -105,10 +110,38 @@ def redundancy(methods: Sequence[str]) -> Iterator[list[dict[str, object]]]:
         return np.array([[runs.measure(method)[0] for method in methods] for runs in sets])
 
     clean, rows = precisions(run_sets("runs")), list[dict[str, object]]()
-    for noise in (0.05, 0.1, 0.25, 0.5):
-        changes = (precisions([with_noisy_copies(runs, noise) for runs in run_sets("runs")]) / clean - 1).mean(axis=0)
-        rows.append({"noise": f"{noise:g}", **{name: f"{x:+.1%}" for name, x in zip(methods, changes, strict=True)}})
+    for noise, dropped in ((0.05, 0), (0.25, 0), (1, 0), (0.25, 0.2)):
+        changes = (precisions([with_noisy_copies(runs, noise, dropped) for runs in run_sets("runs")]) / clean - 1).mean(
+            axis=0
+        )
+        rows.append(
+            {
+                "noise": f"{noise:g}",
+                "rows dropped": f"{dropped:.0%}",
+                **{name: f"{x:+.1%}" for name, x in zip(methods, changes, strict=True)},
+            }
+        )
     yield rows
+
+
+@dataclass(frozen=True)
+class Variant(Method):
+    """The default with other constants."""
+
+    constants: tuple[float, float, float]
+
+    def score(self, pool: Pool) -> np.ndarray:
+        return Adaptive(pool, np.ones(pool.n_signals), *self.constants).information()
+
+
+def left_out(_: Sequence[str]) -> Iterator[list[dict[str, object]]]:
+    """The default's constants chosen by mean AP on eight sets, and measured on the ninth."""
+    grid = [Variant(constants) for constants in product((0.3, 0.5, 0.7), (3, 5, 8), (0.5, 0.75, 1))]
+    changes = np.array([runs.changes(grid) for runs in run_sets("runs")])
+    chosen = [np.delete(changes, place, axis=0)[..., 0].mean(axis=0).argmax() for place in range(len(changes))]
+    held_out = changes[np.arange(len(changes)), chosen]
+    rows = np.stack([held_out, changes.mean(axis=1)], axis=1)
+    yield list(summary(["chosen on the other sets", f"mean of all {len(grid)} settings"], rows))
 
 
 def main() -> None:
@@ -117,6 +150,7 @@ def main() -> None:
         "subsets": subsets,
         "hybrid": lambda methods: whole_sets(methods, "collections"),
         "copies": redundancy,
+        "left-out": left_out,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(tables)} (default: all)")

@@ -15,25 +15,32 @@ from workloads import SCRATCH, synthetic, unpacked
 import orf_ir
 from orf_ir.fusion.registry import METHODS, RANX_NAMES
 
-# What ranx is asked for, where it has the method. Its Condorcet takes minutes, and is timed on a few topics.
+# What ranx is asked for, where it has the method. Its voting methods take minutes, and are timed on a few topics.
 RANX_CALLS: dict[str, tuple[str, dict[str, Any]]] = {
-    **{ours: (theirs, {}) for theirs, ours in reversed(RANX_NAMES.items()) if ours != "condorcet"},
+    **{ours: (theirs, {}) for theirs, ours in reversed(RANX_NAMES.items())},
     **{name: (name, {}) for name in ("rrf", "isr", "log_isr", "logn_isr")},
+    "condorcet": ("condorcet", {}),
     "combgmnz": ("gmnz", {"gamma": 0.5}),
     "rbc": ("rbc", {"phi": 0.95}),
 }
-RANK_BASED = {"rrf", "rbc", "isr", "log_isr", "logn_isr", "bordafuse"}
+RANK_BASED = {"rrf", "rbc", "isr", "log_isr", "logn_isr", "bordafuse", "condorcet"}
+VOTING = ["borda", "condorcet"]
 
 
 def frames(folder: Path) -> dict[str, pd.DataFrame]:
     return {path.name: orf_ir.read_run(path) for path in sorted(folder.iterdir())}
 
 
+def first_topics(runs: dict[str, pd.DataFrame], number: int) -> dict[str, pd.DataFrame]:
+    qids = next(iter(runs.values()))["qid"].unique()[:number]
+    return {name: frame[frame["qid"].isin(qids)] for name, frame in runs.items()}
+
+
 def as_dicts(frame: pd.DataFrame) -> dict[str, dict[str, float]]:
     return {qid: dict(zip(rows["docno"], rows["score"], strict=True)) for qid, rows in frame.groupby("qid")}
 
 
-def against_ranx(name: str, runs: dict[str, pd.DataFrame], methods: list[str]) -> Iterator[Row]:
+def against_ranx(name: str, runs: dict[str, pd.DataFrame], methods: list[str], repeats: int = 3) -> Iterator[Row]:
     import ranx
 
     loaded = [ranx.Run(as_dicts(frame)) for frame in runs.values()]
@@ -41,7 +48,7 @@ def against_ranx(name: str, runs: dict[str, pd.DataFrame], methods: list[str]) -
         theirs, params = RANX_CALLS.get(method, (method, {}))
         norm = None if theirs in RANK_BASED else "min-max"
         ours, peer = side_by_side(
-            partial(orf_ir.fuse, runs, method), partial(ranx.fuse, loaded, norm, theirs, params), repeats=3
+            partial(orf_ir.fuse, runs, method), partial(ranx.fuse, loaded, norm, theirs, params), repeats=repeats
         )
         yield f"orf_ir.fuse, {method}, {name}", ours, "ranx", peer, "≤ 0.33"
 
@@ -66,11 +73,10 @@ def rows() -> Iterator[Row]:
     from pyterrier_alpha.fusion import RRFusion
 
     robust = frames(unpacked("trec-robust03"))
-    first = set(next(iter(robust.values()))["qid"].unique()[:6])
-    few = {name: frame[frame["qid"].isin(first)] for name, frame in robust.items()}
-    yield from against_ranx("Robust03", robust, sorted(RANX_CALLS))
+    yield from against_ranx("Robust03", robust, sorted(RANX_CALLS.keys() - VOTING))
+    yield from against_ranx("one topic of Robust03", first_topics(robust, 1), VOTING, repeats=1)
     yield from against_ranx("2 × 50 × 100", frames(synthetic(2, 50, 100)), ["rrf", "combsum"])
-    yield against_pyflagr(few)
+    yield against_pyflagr(first_topics(robust, 8))
 
     retrievers, topic = one_query()
     for method in ("rrf", "oiq_copula", "uir"):

@@ -1,4 +1,5 @@
 import os
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,10 @@ def data():
 @pytest.fixture(scope="session")
 def demo():
     return Path(__file__).parents[1] / "runs" / "demo"
+
+
+@pytest.fixture
+def script(monkeypatch):
+    """Imports a module of scripts/ by name."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
+    return import_module

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
+from orf_ir.fusion import registry
 from orf_ir.fusion.method import ByName, Method, require_same_runs
-from orf_ir.fusion.registry import make_method
 from orf_ir.messages import InputError
 from orf_ir.trec.files import FilePath, naming, read_text, replacing
 
@@ -66,5 +66,5 @@ def load_model(path: FilePath) -> Model:
         match stored:
             case {"method": str(name), "runs": list(runs), "parameters": dict(settings)}:
                 names = tuple(map(str, runs))
-                return Model(make_method(name, settings).for_runs(names), names)
+                return Model(registry.method(name, **settings).for_runs(names), names)
         raise InputError("the model lacks its method, runs or parameters")

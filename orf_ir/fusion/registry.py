@@ -2,7 +2,6 @@
 
 import ast
 import difflib
-from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -31,13 +30,15 @@ RANX_NAMES = {
 }
 
 
-def as_method(method: str | Method) -> Method:
-    if isinstance(method, Method):
-        return method
-    return make_method(*parse_call(method))
+def as_method(given: str | Method) -> Method:
+    if isinstance(given, Method):
+        return given
+    name, settings = parse_call(given)
+    return method(name, **settings)
 
 
-def make_method(name: str, settings: Mapping[str, Any]) -> Method:
+def method(name: str, /, **settings: Any) -> Method:
+    """A method as a value: `method("rrf", k=10)` equals what "rrf(k=10)" stands for."""
     kind = METHODS.get(name) or METHODS.get(RANX_NAMES.get(name, ""))
     if kind is None:
         close = difflib.get_close_matches(name, METHODS, 1)

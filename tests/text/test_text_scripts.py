@@ -1,18 +1,9 @@
 """The measuring scripts, and the floors under the figures that they print."""
 
-from importlib import import_module
-from pathlib import Path
-
 import pandas as pd
 import pytest
 
 from orf_ir import TermIndex
-
-
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "scripts")
-    return import_module
 
 
 @pytest.mark.filterwarnings("ignore::orf_ir.Note")

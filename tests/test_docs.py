@@ -1,0 +1,63 @@
+"""Every example in the manual runs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(python|sh)\n(.*?)```", re.DOTALL)
+
+
+def runnable(remark):
+    """Blocks with another remark, such as the README's install commands, are CI's to run."""
+    needed = remark.removeprefix("needs: ")
+    if needed == "pyserini":
+        return bool(os.environ.get("ORF_IR_JAVA"))
+    return not remark or (needed != remark and find_spec(needed))
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_examples_run(page, tmp_path):
+    for folder in ("runs", "scripts"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    blocks = [(language, code) for remark, language, code in BLOCK.findall(page.read_text("utf-8")) if runnable(remark)]
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, interpreter in (("sh", ["bash", "-e"]), ("python", [sys.executable])):
+        (tmp_path / "example").write_text("".join(code for kind, code in blocks if kind == language), "utf-8")
+        done = subprocess.run([*interpreter, "example"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_methods_page_follows_the_registry(script):
+    generator = script("make_methods_page")
+    page = generator.PAGE.read_text("utf-8")
+    assert "| oiq_copula |" in page
+    assert generator.updated(page) == page, "run scripts/make_methods_page.py"
+
+
+def test_the_hybrid_experiment_takes_an_ir_datasets_collection(script, demo, tmp_path, monkeypatch):
+    monkeypatch.setenv("IR_DATASETS_HOME", str(tmp_path))
+    pytest.importorskip("pyterrier_pisa")
+    ir_datasets, hybrid = pytest.importorskip("ir_datasets"), script("hybrid_experiment")
+    local = hybrid.Collection(demo)
+    (tmp_path / "docs.tsv").write_text("".join(f"{doc['docno']}\t{doc['text']}\n" for doc in local.documents()))
+    files = (tmp_path / "docs.tsv", demo / "topics.tsv", demo / "qrels.txt")
+    ir_datasets.registry.register("orf-hybrid", ir_datasets.create_dataset(*map(str, files)))
+    table = hybrid.experiment(hybrid.Dataset("orf-hybrid"), local.run("lsa"))
+    assert table.equals(hybrid.experiment(local, local.run("lsa")))
+    assert list(table.loc["Fusion of all three"]) == list(table.loc["Features >> OIQReranker, adaptive"])

@@ -1,0 +1,94 @@
+"""Official TREC and CLEF runs, and the floors under the published figures."""
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+import pytest
+from ir_measures import AP
+
+import orf_ir
+from orf_ir.cli import main
+
+SETS = [
+    "clef-ehealth2016-t2",
+    "codec-document",
+    "dl19-firststage",
+    "dl19-neural",
+    "dlhard-doc",
+    "trec-covid-r1",
+    "trec-dl19-official",
+    "trec-robust03",
+    "trec2-adhoc",
+]
+
+
+@pytest.mark.parametrize("name", ["trec-robust03", "trec-covid-r1", "trec-dl19-official"])
+def test_evaluate_gives_nists_figures(data, name):
+    folder = data / "runs" / name
+    nist = pd.read_csv(folder / "nist_scores.tsv", sep="\t")
+    ours = orf_ir.evaluate(folder / "runs", folder / "qrels.txt", list(nist["measure"].unique()))
+    assert [ours.loc[row.file, row.measure] for row in nist.itertuples()] == pytest.approx(
+        list(nist["value"]), abs=1e-4
+    )
+
+
+def test_rrf_on_robust03(data):
+    folder = data / "runs" / "trec-robust03"
+    table = orf_ir.evaluate(orf_ir.fuse(folder / "runs", "rrf"), folder / "qrels.txt")
+    assert round(table["AP"].item(), 4) == 0.2904
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
+    command = ["fuse", str(data / "runs" / name / "runs"), "-m", "copeland", "-o", str(tmp_path / "fused")]
+    if name == "trec2-adhoc":
+        assert main(command) == 2
+        assert "input.UREKA3.gz, line 13134" in capfd.readouterr().err
+        command.append("--skip-bad-rows")
+    assert main(command) == 0
+    assert orf_ir.check(tmp_path / "fused") == []
+
+
+def test_the_default_and_the_learned_method_beat_rrf(data, script):
+    effectiveness = script("fusion_effectiveness")
+    changes = np.array([runs.changes(["oiq_copula", "oiq_learned"]) for runs in effectiveness.run_sets("runs")])
+    assert (changes.mean(axis=0) >= [[0.025, 0.012], [0.08, 0.045]]).all()
+    assert (changes[..., 0].min(axis=0) >= [-0.02, 0]).all()
+    hybrids = np.mean(
+        [runs.changes(["oiq_copula", "combsum"]) for runs in effectiveness.run_sets("collections")], axis=0
+    )
+    assert hybrids[0, 0] >= max(hybrids[1, 0], 0.02)
+    copied = [
+        effectiveness.with_noisy_copies(runs, 0.25, 0).measure("oiq_copula") / runs.measure("oiq_copula")
+        for runs in effectiveness.run_sets("runs")
+    ]
+    assert np.mean(copied, axis=0)[0] >= 0.99
+
+
+def test_compare_agrees_with_pt_experiment(data):
+    folder = data / "runs" / "trec-dl19-official"
+    runs = {path.name: orf_ir.read_run(path) for path in sorted((folder / "runs").iterdir())}
+    qrels = orf_ir.read_qrels(folder / "qrels.txt")
+    ours = orf_ir.compare(runs, qrels, ["rrf"], ["AP"]).table.loc[list(runs)]
+    topics = qrels[["qid"]].drop_duplicates().assign(query="")
+    systems = [orf_ir.fuse(runs, "rrf"), *runs.values()]
+    theirs = pt.Experiment(systems, topics, qrels, [AP], names=["rrf", *runs], baseline=0, correction="holm")[1:]
+    assert list(ours["AP p_t"]) == pytest.approx(list(theirs["AP p-value"]), rel=1e-6)
+    assert list(ours["AP p_t_holm"]) == pytest.approx(list(theirs["AP p-value corrected"]), rel=1e-6)
+
+
+def test_shuffled_qrels_give_no_gain(data):
+    """Each topic's labels are dealt at random over its pool, so that nothing can be learned."""
+    folder = data / "runs" / "dl19-neural" / "runs"
+    pool = orf_ir.fuse(folder, depth=None)[["qid", "docno"]]
+    qrels = pool.assign(label=(np.random.default_rng(0).random(len(pool)) < 0.1).astype(int))
+    table = orf_ir.compare(folder, qrels, ["rrf", "oiq_learned", "posfuse"], ["AP"]).table
+    assert (table[table["kind"] == "cross-validated"]["AP ci_low"] < 0).all()
+
+
+def test_table_7_2_copies_move_copeland_and_not_the_oiq_estimates(data, script, monkeypatch):
+    experiments = script("thesis_fusion")
+    monkeypatch.setattr(experiments, "DRAWS", 3)
+    _, two, copied = dict(experiments.summaries().settings()).values()
+    assert all(two[method] == copied[method] for method in ("uir", "oiq", "oiq_copula"))
+    assert copied["copeland"] < two["copeland"] == two["uir"]
