@@ -19,8 +19,8 @@ from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
 from orf_ir.messages import InputError, count, progress
 from orf_ir.trec.coverage import judged_part
 from orf_ir.trec.direction import note_distances
+from orf_ir.trec.loading import load_runs
 from orf_ir.trec.qrels import load_qrels
-from orf_ir.trec.sources import load_runs
 
 DEFAULT_METHODS = ("rrf", "combsum", "combmnz", "copeland", DEFAULT_METHOD, "oiq_learned")
 SELECTED = "best by cross-validation"

@@ -14,7 +14,7 @@ from orf_ir.fusion.pool import Pool, build_pool
 from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
 from orf_ir.messages import InputError, count
 from orf_ir.trec.direction import note_distances
-from orf_ir.trec.sources import load_runs
+from orf_ir.trec.loading import load_runs
 
 
 @dataclass(frozen=True, repr=False)

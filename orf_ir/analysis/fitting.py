@@ -17,9 +17,9 @@ from orf_ir.messages import InputError, note, progress
 from orf_ir.threads import in_threads
 from orf_ir.trec.coverage import judged_part
 from orf_ir.trec.direction import note_distances
+from orf_ir.trec.loading import load_runs
 from orf_ir.trec.qrels import Qrels, load_qrels
 from orf_ir.trec.run import RunSet
-from orf_ir.trec.sources import load_runs
 
 DEFAULT_LEARNER = "oiq_learned"
 _DEPTH = 1000

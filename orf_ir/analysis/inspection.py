@@ -17,8 +17,8 @@ from orf_ir.information.adaptive import Adaptive
 from orf_ir.messages import InputError, count
 from orf_ir.trec.direction import score_steps
 from orf_ir.trec.files import FilePath
+from orf_ir.trec.loading import load_runs
 from orf_ir.trec.run import Run, RunSet
-from orf_ir.trec.sources import load_runs
 
 NEAR_COPY = 0.95
 
@@ -101,7 +101,8 @@ def _totals(pool: Pool) -> dict[str, Any]:
     adaptive, present = Adaptive(pool, np.ones(pool.n_signals)), (pool.depths > 0).astype(np.float64)
     new_score = starts_group(pool.signal, pool.sample[pool.item], pool.scores)
     return {
-        "likeness": adaptive.likeness.sum(axis=2),
+        # Top-heavy, unlike the default's own likeness: re-rankers of one list are related, but they are not copies.
+        "likeness": copula.Pairs(pool).likeness(adaptive.rank_information**4).sum(axis=2),
         "together": present @ present.T,
         "weight": adaptive.shared(adaptive.weights).sum(axis=1),
         "tied": np.bincount(pool.signal, ~(new_score & np.append(new_score[1:], True)), pool.n_signals),

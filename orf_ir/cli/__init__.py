@@ -43,6 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> int:
     """The command as a process of its own, where collecting cycles would only slow the imports and the exit."""
     gc.disable()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     gc.freeze()
     return status

@@ -15,7 +15,7 @@ def fuse(arguments: Namespace) -> None:
     from orf_ir.fusion.driver import check_depth
     from orf_ir.fusion.output import write_fused
     from orf_ir.trec.coverage import check_fusable
-    from orf_ir.trec.sources import load_runs
+    from orf_ir.trec.loading import load_runs
     from orf_ir.trec.writing import check_tag
 
     method = _method(arguments)

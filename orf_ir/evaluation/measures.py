@@ -1,7 +1,9 @@
 """Calls to ir_measures, round its traps."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from subprocess import CalledProcessError
 from typing import Any
 
 import ir_measures
@@ -36,6 +38,14 @@ def _parse_measure(measure: Any) -> Any:
     return parsed
 
 
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, TypeError, RuntimeError, ArithmeticError, CalledProcessError) as error:
+        raise InputError(f"ir_measures cannot compute these measures: {error}") from None
+
+
 class Evaluator:
     """Measures on the queries of the qrels. One that a ranking lacks scores 0, as under `trec_eval -c`."""
 
@@ -43,14 +53,16 @@ class Evaluator:
         self.measures = list(measures)
         self.qids = list(qrels)
         self._places = {qid: place for place, qid in enumerate(qrels)}
+        # trec_eval crashes on a query whose labels are all negative. One more non-relevant document changes no value.
+        qrels = {
+            qid: labels if max(labels.values()) >= 0 else {"orf_ir:none": 0} | labels for qid, labels in qrels.items()
+        }
         # In one call, ir_measures lets one measure's gains or judged_only leak into another's.
         groups = defaultdict(list)
         for measure in measures:
             groups[str(measure.params.get("gains")), measure.params.get("judged_only", False)].append(measure)
-        try:
+        with _explained():
             self._evaluators = [ir_measures.evaluator(group, qrels) for group in groups.values()]
-        except (ValueError, TypeError, RuntimeError) as error:
-            raise InputError(f"ir_measures cannot compute these measures: {error}") from None
         cutoffs = [
             measure.params.get("cutoff")
             if measure.NAME in _PREFIX_MEASURES and not measure.params.get("judged_only")
@@ -71,9 +83,10 @@ class Evaluator:
                     run[qid] = dict(zip(names[start:stop], scores, strict=False))
         rows = {measure: row for row, measure in enumerate(self.measures)}
         values = np.zeros((len(self.measures), len(self.qids)))
-        for evaluator in self._evaluators:
-            for metric in evaluator.iter_calc(run):
-                values[rows[metric.measure], self._places[metric.query_id]] = metric.value
+        with _explained():
+            metrics = [metric for evaluator in self._evaluators for metric in evaluator.iter_calc(run)]
+        for metric in metrics:
+            values[rows[metric.measure], self._places[metric.query_id]] = metric.value
         return values
 
     def overall(self, values: Floats) -> list[float]:

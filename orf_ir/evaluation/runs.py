@@ -12,9 +12,9 @@ from orf_ir.messages import count, note, progress
 from orf_ir.ranking import rank_order
 from orf_ir.threads import in_threads
 from orf_ir.trec.coverage import judged_part
+from orf_ir.trec.loading import load_runs
 from orf_ir.trec.qrels import Qrels, load_qrels
 from orf_ir.trec.run import Batch, Run, RunSet, number_queries
-from orf_ir.trec.sources import load_runs
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _LATEX = {
     "*": "{*}",
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
-    "†": r"$^\dagger$",
+    "†": r"\rlap{$^\dagger$}",
     "±": r"$\pm$",
 }
 _NUMERIC = re.compile(r"[-+<]?\d[\d.,e%/+-]*†? ?|\[[-+\d., ]+\]|")

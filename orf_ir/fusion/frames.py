@@ -15,9 +15,10 @@ from orf_ir.messages import InputError
 from orf_ir.ranking import rank_order
 from orf_ir.trec.coverage import check_fusable
 from orf_ir.trec.files import FilePath, refuse_overwriting, replacing
+from orf_ir.trec.loading import load_runs
 from orf_ir.trec.qrels import load_qrels
 from orf_ir.trec.run import RunSet
-from orf_ir.trec.sources import NAME_ATTRIBUTE, is_path, load_runs, named_sources
+from orf_ir.trec.sources import NAME_ATTRIBUTE, is_path, named_sources
 from orf_ir.trec.topics import load_topics
 
 

@@ -33,7 +33,7 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
         scores = np.where(distances[ranking // n_queries], -scores, scores)
     row_bits = len(ranking).bit_length()
     word = number_texts(batch.docnos, 63 - row_bits - n_queries.bit_length())
-    source = np.arange(len(word))
+    source: Ints = np.arange(len(word))
     if (order := _run_order(Batch(batch.qids, ranking, batch.docnos, scores, ranks))) is not None:
         ranking, scores, ranks, word, source = ranking[order], scores[order], ranks[order], word[order], order
     depths = runs.depths[:, queries.start : queries.stop]

@@ -102,7 +102,7 @@ class Adaptive:
             return np.maximum(signals.per_ranking(np.add, values), 1e-100)
 
         votes = signals.spread(self._uniqueness / np.sqrt(total(squares * squares))) * squares
-        consensus = np.bincount(signals.item, _on_grid(votes))[signals.item]
+        consensus = np.bincount(signals.item, _on_grid(votes)).astype(np.float64, copy=False)[signals.item]
         return signals.depths * total(_on_grid(squares * consensus)) / (total(squares) * total(consensus))
 
     @cached

@@ -38,7 +38,7 @@ class Signals:
             if (missing := np.isnan(column)).any():
                 listed = np.flatnonzero(~missing)
                 groups = sample[listed]
-                order = listed[best_first(groups, column[listed])]
+                order: Ints = listed[best_first(groups, column[listed])]
             else:
                 order, groups = best_first(sample, column), sample
             items.append(order)

@@ -15,8 +15,8 @@ from orf_ir.messages import InputError
 from orf_ir.transformers.results import HELP_URL, RANKING_COLUMNS
 from orf_ir.trec.columns import frame_ids
 from orf_ir.trec.direction import note_distances
+from orf_ir.trec.loading import load_runs
 from orf_ir.trec.run import RunSet
-from orf_ir.trec.sources import load_runs
 
 # A docid belongs to one index and features to one branch: passed on, they would mislead the next stage.
 _BRANCH_ONLY = {"docid", "features"}

@@ -11,10 +11,11 @@ from orf_ir.arrays import to_texts
 from orf_ir.messages import InputError, count, note
 from orf_ir.trec.files import FilePath, naming, open_bytes, plain_lines
 from orf_ir.trec.layout import Layout, require_columns
+from orf_ir.trec.loading import source_pieces
 from orf_ir.trec.parsing import parse_block
 from orf_ir.trec.reading import file_pieces, read_block, text_layout
 from orf_ir.trec.rows import Rows, rows_from_table
-from orf_ir.trec.sources import is_path, source_pieces
+from orf_ir.trec.sources import is_path
 
 PARTITION_BYTES = 64 << 20
 _NO_ROWS = Rows(to_texts([]), to_texts([]), {"score": np.zeros(0)})

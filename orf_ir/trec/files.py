@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, BinaryIO, TypeAlias
+from typing import IO, Any, BinaryIO, TypeAlias
 
 import pyarrow as pa
 from isal import isal_zlib
@@ -18,7 +18,7 @@ from orf_ir.messages import BadRowError, InputError
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
-_UNREADABLE: tuple[type[Exception], ...] = (
+_UNREADABLE: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,

@@ -4,7 +4,8 @@ from typing import Any, TypeAlias
 
 from orf_ir.messages import BadRowError, InputError
 from orf_ir.trec.files import naming
-from orf_ir.trec.sources import is_path, source_pieces
+from orf_ir.trec.loading import source_pieces
+from orf_ir.trec.sources import is_path
 
 Qrels: TypeAlias = dict[str, dict[str, int]]
 

@@ -43,7 +43,7 @@ class Segment:
         columns = {"docno": rows.docnos, "score": to_arrow(rows.scores), "rank": to_arrow(rows.ranks)}
         batch = pa.RecordBatch.from_pydict(columns)
         changes = to_numpy(pc.not_equal(rows.qids[1:], rows.qids[:-1]))
-        starts = np.flatnonzero(np.append(len(rows) > 0, changes))
+        starts: Ints = np.flatnonzero(np.append(len(rows) > 0, changes))
         qids, sizes = take(rows.qids, starts), np.diff(starts, append=len(rows))
         if len(starts) * _LONG_STRETCH > len(rows):
             # Short stretches go in output order, so that a range of queries is still one slice.

@@ -1,23 +1,13 @@
-"""Whatever a user passes as runs (paths, folders, frames, dicts) as named runs."""
+"""Whatever a user passes as runs (paths, folders, frames, dicts) under a name for each."""
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from orf_ir.messages import InputError, count, note, progress
-from orf_ir.threads import in_threads
-from orf_ir.trec.direction import with_direction
+from orf_ir.messages import InputError, note
 from orf_ir.trec.files import naming
-from orf_ir.trec.layout import Kind
-from orf_ir.trec.reading import Piece, file_pieces
-from orf_ir.trec.rows import rows_from_pairs, rows_from_table
-from orf_ir.trec.run import BATCH_ROWS, Run, RunSet, Segment
-from orf_ir.trec.spill import Spill
 
 NAME_ATTRIBUTE = "orf_ir.name"
 
@@ -79,52 +69,3 @@ def _distinct_names(sources: Sequence[Any]) -> list[str]:
             unique = f"{stem}#{copy}"
         distinct.append(unique)
     return distinct
-
-
-def source_pieces(source: Any, kind: Kind, skip_bad_rows: bool = False) -> Iterator[Piece]:
-    if is_path(source):
-        yield from file_pieces(source, kind, skip_bad_rows)
-    elif isinstance(source, Mapping):
-        yield partial(rows_from_pairs, source, kind, skip_bad_rows)
-    elif not is_frame(source):
-        raise InputError(f"expected a DataFrame, a {{qid: {{docno: number}}}} dict or a path, not {type(source)}")
-    elif len(source):
-        yield partial(rows_from_table, source, kind, skip_bad_rows)
-
-
-def load_runs(runs: Any, *, skip_bad_rows: bool = False, find_distances: bool = True) -> RunSet:
-    """Read every run. Rows from files go to disk once they pass the memory budget."""
-    sources = named_sources(runs)
-    labels = {name: source if is_path(source) else f"run {name!r}" for name, source in sources.items()}
-    spill = Spill()
-
-    def parse(job: tuple[str, Piece]) -> tuple[str, Segment, int, float]:
-        name, piece = job
-        with naming(labels[name]):
-            rows = piece()
-        from_file = is_path(sources[name])
-        top_rank = rows.numbers["rank"].min(initial=np.inf) if from_file and "score" not in rows.numbers else 0
-        return name, Segment.of(rows, spill if from_file else None), rows.skipped, top_rank
-
-    jobs = ((name, piece) for name, source in sources.items() for piece in source_pieces(source, "run", skip_bad_rows))
-    large = any(not is_frame(source) or len(source) > BATCH_ROWS // 8 for source in sources.values())
-    segments: dict[str, list[Segment]] = {name: [] for name in sources}
-    skipped: Counter[str] = Counter()
-    top_ranks: dict[str, float] = {}
-    for name, segment, bad_rows, top_rank in progress(in_threads(parse, jobs, parallel=large), "reading"):
-        segments[name].append(segment)
-        skipped[name] += bad_rows
-        top_ranks[name] = min(top_rank, top_ranks.get(name, np.inf))
-
-    for name, source in sources.items():
-        if skipped[name]:
-            note(f"{labels[name]}: skipped {count(skipped[name], 'bad row')}")
-        if is_path(source) and not any(len(segment.qids) for segment in segments[name]):
-            raise InputError(f"{source}: it holds no usable rows")
-        if top_ranks.get(name, 0) > 1:
-            raise InputError(
-                f"{source}: it has no scores, and its ranks start at {top_ranks[name]:g} instead of 0 or 1."
-                " If they are scores, add the header row 'qid docno score'"
-            )
-    loaded = [Run(name, tuple(parts)) for name, parts in segments.items()]
-    return RunSet([with_direction(run) for run in loaded] if find_distances else loaded)

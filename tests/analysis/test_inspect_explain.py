@@ -38,6 +38,12 @@ def test_inspect_reports_each_runs_oddities():
     assert all(words in table.loc["muddled", "oddities"] for words in ("disagree", "infinite"))
 
 
+def test_rerankers_of_one_list_are_not_copies():
+    docs = [f"d{number}" for number in range(100)]
+    others = ranking(*(f"x{number}" for number in range(1000)))
+    assert orf_ir.inspect([ranking(*docs), ranking(*docs[::-1]), others]).near_copies == []
+
+
 def test_inspect_takes_one_run(tmp_path):
     found = orf_ir.inspect(ranking("a", "b"))
     found.plot(tmp_path / "heat.png")

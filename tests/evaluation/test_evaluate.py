@@ -42,6 +42,14 @@ def test_a_missing_query_counts_zero_and_is_reported():
     assert table["AP"].to_dict() == {("mine", "1"): 1, ("mine", "2"): 0}
 
 
+def test_a_query_with_only_negative_labels_scores_zero():
+    run = ranking("a", "b") | {"2": {"a": 2, "b": 1}}
+    table = orf_ir.evaluate(
+        run, {"1": {"a": -2, "b": -5}, "2": {"a": -2, "b": 1}}, ["AP", "nDCG", "Bpref"], per_query=True
+    )
+    assert table.to_numpy().tolist() == [[0, 0, 0], [0.5, pytest.approx(1 / np.log2(3)), 1]]
+
+
 def test_no_overlap_with_the_qrels_is_an_error():
     with pytest.raises(orf_ir.InputError, match=r"'1'.*'001'"):
         orf_ir.evaluate(ranking("a"), {"001": {"a": 1}})
