@@ -36,6 +36,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "similarity":
+        return import_module("orf_ir.similarity")
     if name not in _HOMES:
         raise AttributeError(f"module 'orf_ir' has no attribute {name!r}")
     return getattr(import_module(f"orf_ir.{_HOMES[name]}"), name)

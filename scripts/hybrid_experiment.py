@@ -11,7 +11,7 @@ import pandas as pd
 import pyterrier as pt
 from ir_measures import AP, nDCG
 from local_collection import Collection
-from pyterrier_pisa import PisaIndex, log_level
+from pyterrier_pisa import PisaIndex
 
 import orf_ir
 from orf_ir.evaluation.tables import render
@@ -77,7 +77,6 @@ def main() -> None:
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="without --dense-run")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", orf_ir.Note)
-    log_level(False)
     tables = {}
     for name in arguments.collections:
         collection = Dataset(name.removeprefix("irds:")) if name.startswith("irds:") else Collection(Path(name))

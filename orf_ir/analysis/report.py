@@ -84,7 +84,7 @@ class Comparison:
             f"{count(len(self.evaluator.qids), 'topic')}; the baseline is {self.baseline}.",
             f"The change, its uncorrected 95% interval, the p-values and wins/ties/losses are for {self.measures[0]}.",
             f"Paired t and randomisation tests are two-sided, and Holm-corrected over {len(self.systems) - 1} systems.",
-            f"† marks a corrected t-test p below {_ALPHA}.",
+            f"A dagger marks a corrected t-test p below {_ALPHA}.",
             *self.method_notes,
         ]
 

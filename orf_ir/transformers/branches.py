@@ -1,8 +1,8 @@
 """A transformer that runs several others on its input and joins their results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -47,18 +47,34 @@ class Branches(pt.Transformer):
 
     def transform_inputs(self) -> list[list[str]]:
         modes = [pt.inspect.transformer_inputs(branch, strict=False) or [[]] for branch in self.transformers]
-        unions = {frozenset({"qid"}.union(*choice)) for choice in product(*(options[:3] for options in modes[:6]))}
-        always = {column for options in modes[6:] for column in options[0]}
-        return sorted((sorted(union | always) for union in unions), key=lambda mode: (len(mode), mode))
+        unions = {frozenset({"qid"})}
+        for options in modes:
+            unions = {union.union(option) for union in unions for option in options}
+        return sorted(map(sorted, unions), key=lambda mode: (len(mode), mode))
 
     def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
         return {"label": type(self).__name__, "inner_pipelines_mode": "combine", "help_url": HELP_URL}
 
 
-def as_runs(results: Sequence[pd.DataFrame], names: Sequence[str]) -> RunSet:
+def as_runs(inp: pd.DataFrame, results: Sequence[pd.DataFrame], names: Sequence[str]) -> RunSet:
     runs = load_runs(dict(zip(names, results, strict=True)))
+    if any(run.distances for run in runs.runs):
+        pairs = zip(runs.runs, results, strict=True)
+        runs = RunSet(
+            [replace(run, distances=run.distances and not _stale_ranks(inp, result)) for run, result in pairs]
+        )
     note_distances(runs.runs)
     return runs
+
+
+def _stale_ranks(inp: pd.DataFrame, result: pd.DataFrame) -> bool:
+    """New scores beside the input's ranks: a scorer that happens to reverse a short list has not given distances."""
+    if not all({"docno", "score", "rank"} <= set(frame.columns) for frame in (inp, result)):
+        return False
+    ours, theirs = ((frame_ids(frame, "qid"), frame_ids(frame, "docno")) for frame in (result, inp))
+    rows = Join(*ours).rows_among(*theirs)
+    ranks, scores = (inp[name].to_numpy()[rows] == result[name].to_numpy() for name in ("rank", "score"))
+    return bool((rows >= 0).all() and ranks.all() and not scores.all())
 
 
 def _is_query_column(name: Any) -> bool:

@@ -31,7 +31,7 @@ class Features(Branches):
         if not len(inp):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
         results = self._run_branches(inp)
-        runs = as_runs(results, [f"feature {place}" for place in range(len(results))])
+        runs = as_runs(inp, results, [f"feature {place}" for place in range(len(results))])
         if "docno" in inp.columns:
             frame = inp.reset_index(drop=True)
             join = Join(frame_ids(inp, "qid"), frame_ids(inp, "docno"))

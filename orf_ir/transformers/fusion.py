@@ -59,7 +59,7 @@ class Fusion(Branches, pt.Estimator):
         if not len(inp):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
         results = self._run_branches(inp)
-        fused = fused_columns(as_runs(results, self._names()), self._method(), self.num_results)
+        fused = fused_columns(as_runs(inp, results, self._names()), self._method(), self.num_results)
         ids = {name: fused.pop(name) for name in ("qid", "docno")}
         return frame_of(ids | Join(*ids.values()).carry(inp, results) | fused)
 

@@ -1,9 +1,12 @@
+import fcntl
 import json
 import os
 import resource
 import signal
+import struct
 import subprocess
 import sys
+import termios
 import time
 from pathlib import Path
 
@@ -59,6 +62,17 @@ def test_every_table_in_every_format(cli, demo, style):
         out = cli(*arguments, "--format", style).out
         assert "lsa.trec" in out
         assert style != "json" or json.loads(out)
+
+
+def test_long_work_shows_a_bar_on_a_terminal_only():
+    code = "import time; from orf_ir.messages import progress; [time.sleep(0.4) for _ in progress(range(4), 'fusing')]"
+    screen, terminal = os.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as piped:
+        subprocess.run([sys.executable, "-c", code], stderr=terminal, check=True)
+        assert piped.stderr.read() == b""
+    os.write(terminal, b".")
+    assert b"fusing" in os.read(screen, 4096)
 
 
 def test_methods_lists_the_registry(cli):

@@ -67,6 +67,14 @@ def test_fusion_of_rerankers_after_a_first_stage():
     assert orders(result)["0"] == sorted(RUNS["system0"]["0"], key=lambda docno: int(docno[1:]))
 
 
+def test_a_scorer_that_leaves_stale_ranks_is_not_taken_for_distances():
+    first = pd.DataFrame({"qid": "1", "docno": ["a", "b"], "score": [2.0, 1.0], "rank": [0, 1]})
+    reversing = pt.apply.generic(lambda rows: rows.assign(score=-rows["score"]))
+    assert orders(orf_ir.Fusion(reversing)(first)) == {"1": ["b", "a"]}
+    with pytest.warns(orf_ir.Note, match="distances"):
+        assert orders(orf_ir.Fusion(pt.Transformer.identity())(reversing(first))) == {"1": ["a", "b"]}
+
+
 def test_cutoffs_compile_and_pickle():
     fusion = orf_ir.Fusion(GOOD, POOR)
     compiled = (fusion % 5).compile()
