@@ -80,10 +80,11 @@ class Comparison:
 
     @property
     def notes(self) -> list[str]:
+        others = count(len(self.systems) - 1, "system")
         return [
             f"{count(len(self.evaluator.qids), 'topic')}; the baseline is {self.baseline}.",
             f"The change, its uncorrected 95% interval, the p-values and wins/ties/losses are for {self.measures[0]}.",
-            f"Paired t and randomisation tests are two-sided, and Holm-corrected over {len(self.systems) - 1} systems.",
+            f"Paired t and randomisation tests are two-sided, and Holm-corrected over {others}.",
             f"A dagger marks a corrected t-test p below {_ALPHA}.",
             *self.method_notes,
         ]

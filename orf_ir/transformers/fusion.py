@@ -41,16 +41,16 @@ class Fusion(Branches, pt.Estimator):
         self.names = names
         self._last_fit: tuple[Model, str | Method] | None = None
         check_depth(num_results)
-        self._method().for_runs(self._names())
+        self._chosen_method().for_runs(self._run_names())
 
-    def _names(self) -> list[str]:
+    def _run_names(self) -> list[str]:
         if self.names is None:
             return [f"run{place}" for place in range(1, len(self.transformers) + 1)]
         if len(set(self.names)) != len(self.transformers) or len(self.names) != len(self.transformers):
             raise InputError(f"names must hold a different name for each of the {len(self.transformers)} transformers")
         return list(self.names)
 
-    def _method(self) -> Method:
+    def _chosen_method(self) -> Method:
         method = as_method(self.method)
         return method if self.weights is None else _weighted(method, self.weights)
 
@@ -59,7 +59,7 @@ class Fusion(Branches, pt.Estimator):
         if not len(inp):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
         results = self._run_branches(inp)
-        fused = fused_columns(as_runs(inp, results, self._names()), self._method(), self.num_results)
+        fused = fused_columns(as_runs(inp, results, self._run_names()), self._chosen_method(), self.num_results)
         ids = {name: fused.pop(name) for name in ("qid", "docno")}
         return frame_of(ids | Join(*ids.values()).carry(inp, results) | fused)
 
@@ -85,12 +85,12 @@ class Fusion(Branches, pt.Estimator):
         if isinstance(method, Model):
             method = self._last_fit[1] if self._last_fit and self._last_fit[0] == method else method.name
         elif self.weights is not None:
-            method = self._method()
+            method = self._chosen_method()
         elif method == DEFAULT_METHOD:
             method = DEFAULT_LEARNER
         asked = set(frame_ids(topics_or_res_tr, "qid").to_pylist())
         qrels = load_qrels(qrels_tr)
-        results = dict(zip(self._names(), self._run_branches(topics_or_res_tr), strict=True))
+        results = dict(zip(self._run_names(), self._run_branches(topics_or_res_tr), strict=True))
         model = fit(results, {qid: qrels[qid] for qid in qrels if qid in asked} or qrels, method, measure=measure)
         self.method, self.weights, self._last_fit = model, None, (model, method)
         return self
@@ -110,7 +110,7 @@ class Fusion(Branches, pt.Estimator):
 
     def __repr__(self) -> str:
         branches = ", ".join(map(repr, self.transformers))
-        return f"Fusion({branches}, method={self._method()!r}, num_results={self.num_results})"
+        return f"Fusion({branches}, method={self._chosen_method()!r}, num_results={self.num_results})"
 
 
 def _weighted(method: Method, weights: Any) -> Method:

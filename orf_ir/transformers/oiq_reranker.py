@@ -39,21 +39,21 @@ class OIQReranker(pt.Transformer):
         self.reference = reference
         self._oiq()
 
-    def _names(self) -> list[str]:
+    def _column_names(self) -> list[str]:
         return [self.columns] if isinstance(self.columns, str) else list(self.columns)
 
     def _oiq(self) -> OIQ:
         needs_bits = self.groups is not None or self.reference is not None or self.threshold != 0
         estimator = self.estimator or ("copula" if needs_bits else "adaptive")
-        oiq = OIQ(estimator, self.groups, self.weights, self.threshold, self._lower_is_better())
+        oiq = OIQ(estimator, self.groups, self.weights, self.threshold, self._flipped())
         return oiq if self.reference is None else oiq.fit(self._features(self.reference))
 
-    def _lower_is_better(self) -> list[Hashable]:
+    def _flipped(self) -> list[Hashable]:
         given = [self.lower_is_better] if isinstance(self.lower_is_better, str) else self.lower_is_better
-        return list(dict.fromkeys([*given, *(["rank"] if "rank" in self._names() else [])]))
+        return list(dict.fromkeys([*given, *(["rank"] if "rank" in self._column_names() else [])]))
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        pt.validate.result_frame(inp, extra_columns=self._names(), context=self)
+        pt.validate.result_frame(inp, extra_columns=self._column_names(), context=self)
         if not len(inp):
             return reranked(inp, np.zeros(0))
         oiq, features = self._oiq(), self._features(inp)
@@ -63,7 +63,7 @@ class OIQReranker(pt.Transformer):
 
     def _features(self, frame: pd.DataFrame) -> pd.DataFrame:
         parts: dict[Hashable, Any] = {}
-        for name in self._names():
+        for name in self._column_names():
             if name not in frame.columns:
                 raise InputError(f"the reference has no column {name!r}")
             if name != "features":
@@ -83,4 +83,4 @@ class OIQReranker(pt.Transformer):
         return {}
 
     def __repr__(self) -> str:
-        return f"OIQReranker({self._names()!r}, estimator={self._oiq().estimator!r})"
+        return f"OIQReranker({self._column_names()!r}, estimator={self._oiq().estimator!r})"

@@ -83,6 +83,20 @@ def test_cutoffs_compile_and_pickle():
     assert "Fusion" in pt.schematic.draw(fusion)
 
 
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        [orf_ir.Fusion(GOOD, FAIR, method="rrf", weights=[1, 2], names=["a", "b"])],
+        [orf_ir.Features(GOOD, FAIR, missing=0), orf_ir.OIQReranker(lower_is_better=[1])],
+    ],
+)
+def test_pyterrier_can_rebuild_each_from_its_attributes(pipeline):
+    original = rebuilt = TOPICS
+    for step in pipeline:
+        original, rebuilt = step(original), pt.inspect.transformer_apply_attributes(step)(rebuilt)
+    assert orders(rebuilt) == orders(original)
+
+
 def test_grid_search_tunes_the_method_and_the_weights():
     fusion = orf_ir.Fusion(GOOD, POOR)
     pt.GridSearch(
