@@ -129,6 +129,7 @@ class Variant(Method):
     """The default with other constants."""
 
     constants: tuple[float, float, float]
+    name = "variant"
 
     def score(self, pool: Pool) -> np.ndarray:
         return Adaptive(pool, np.ones(pool.n_signals), *self.constants).information()
