@@ -12,7 +12,7 @@ from orf_ir.arrays import TEXT, Floats, Ints, Texts, offsets_of, positions_withi
 from orf_ir.trec.rows import Rows
 from orf_ir.trec.spill import Spill
 
-BATCH_ROWS = 1 << 16
+BATCH_ROWS = 1 << 17
 _LONG_STRETCH = 200
 
 
