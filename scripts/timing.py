@@ -49,5 +49,6 @@ def process(*command: object, **environment: str) -> Callable[[], object]:
 
 
 def usage(*command: object) -> Usage:
-    done = subprocess.run([sys.executable, "-c", _METER, *map(str, command)], check=True, capture_output=True)
-    return Usage(*json.loads(done.stdout))
+    """Of the median of three runs."""
+    outputs = [subprocess.check_output([sys.executable, "-c", _METER, *map(str, command)]) for _ in range(3)]
+    return sorted(Usage(*json.loads(output)) for output in outputs)[1]

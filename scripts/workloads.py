@@ -1,5 +1,6 @@
 """Inputs for the benchmark, as plain files in one scratch folder."""
 
+import os
 import shutil
 from functools import cache
 from pathlib import Path
@@ -48,4 +49,5 @@ def synthetic(n_runs: int, n_queries: int, depth: int) -> Path:
                     pa.repeat(f"run{run}", top.size),
                 ]
                 csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
+    os.sync()  # or the first timing would share the disk with these writes
     return folder

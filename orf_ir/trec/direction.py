@@ -28,11 +28,11 @@ def score_trend(run: Run) -> set[str]:
     segments = [segment for segment in run.segments if len(segment.sizes)]
     if not segments:
         return set()
-    glance = segments[0].load().slice(segments[0].starts[0], min(segments[0].sizes[0], _GLANCE_ROWS))
+    glance = segments[0].read(int(segments[0].starts[0]), min(int(segments[0].sizes[0]), _GLANCE_ROWS))
     scores, ranks = to_numpy(glance["score"]), to_numpy(glance["rank"])
     if ((ranks[1:] > ranks[:-1]) & (scores[1:] < scores[:-1])).any():
         return {"falls"}
-    if not any(to_numpy(segment.load()["rank"]).any() for segment in segments):
+    if not any(to_numpy(segment.read(0, int(segment.sizes.sum()))["rank"]).any() for segment in segments):
         return set()
     trend = set()
     for rises, falls in map(score_steps, RunSet([run]).batches()):

@@ -1,6 +1,6 @@
 """Runs, stored so that any range of queries can be fetched without touching the rest."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from orf_ir.arrays import TEXT, Floats, Ints, Texts, offsets_of, positions_within, take, to_arrow, to_numpy
 from orf_ir.trec.rows import Rows
-from orf_ir.trec.spill import Spill
+from orf_ir.trec.spill import Reader, Spill
 
 BATCH_ROWS = 1 << 17
 _LONG_STRETCH = 200
@@ -36,7 +36,7 @@ class Segment:
     qids: Texts
     starts: Ints
     sizes: Ints
-    load: Callable[[], pa.RecordBatch]  # docno, score, rank
+    read: Reader  # docno, score, rank
 
     @classmethod
     def of(cls, rows: Rows, spill: Spill | None = None) -> "Segment":
@@ -53,11 +53,11 @@ class Segment:
                 batch = take(batch, np.repeat(starts[order], sizes[order]) + positions_within(sizes[order]))
             sizes = np.bincount(query, sizes).astype(np.int64)
             starts = offsets_of(sizes)[:-1]
-        return cls(qids, starts, sizes, spill.keep(batch) if spill else lambda: batch)
+        return cls(qids, starts, sizes, spill.keep(batch) if spill else batch.slice)
 
     def only(self, qids: Texts) -> "Segment":
         wanted = np.flatnonzero(to_numpy(pc.is_in(self.qids, value_set=qids)))
-        return Segment(take(self.qids, wanted), self.starts[wanted], self.sizes[wanted], self.load)
+        return Segment(take(self.qids, wanted), self.starts[wanted], self.sizes[wanted], self.read)
 
 
 @dataclass(frozen=True)
@@ -123,9 +123,8 @@ class RunSet:
         order = np.argsort(self._run_of[segment] if long else segment, kind="stable")
         segment, query, start, size = stretches[:, order]
         cuts = np.flatnonzero(np.append(True, (segment[1:] != segment[:-1]) | (start[1:] != (start + size)[:-1])))
-        loaded = {index: self._segments[index].load() for index in set(segment[cuts].tolist())}
         spans = zip(segment[cuts].tolist(), start[cuts].tolist(), np.add.reduceat(size, cuts).tolist(), strict=True)
-        rows = pa.concat_batches([loaded[index].slice(offset, length) for index, offset, length in spans])
+        rows = pa.concat_batches([self._segments[index].read(offset, length) for index, offset, length in spans])
         ranking = np.repeat(self._run_of[segment] * len(queries) + query - queries.start, size)
         docnos, scores, ranks = rows.columns
         return Batch(self.qids[queries.start : queries.stop], ranking, docnos, to_numpy(scores), to_numpy(ranks))
