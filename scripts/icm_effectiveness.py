@@ -11,6 +11,7 @@ from local_collection import Collection, collections
 from scipy import sparse
 
 import orf_ir
+from orf_ir.evaluation.tables import render
 from orf_ir.text.feedback import SMOOTHED_DEPTH, SMOOTHING_WITH_FEEDBACK, smoothed, widened
 
 MEASURES = ["AP", "nDCG@10"]
@@ -79,8 +80,7 @@ def changes(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def print_table(title: str, table: pd.DataFrame) -> None:
-    rows = [[title, *table.columns], ["---"] * (1 + table.shape[1]), *table.itertuples(name=None)]
-    print(*(f"| {' | '.join(map(str, row))} |" for row in rows), sep="\n", end="\n\n")
+    print(render(table.astype(str).rename_axis(title).reset_index().to_dict("records"), "markdown"))
 
 
 def compare(sets: list[Collection]) -> None:

@@ -50,5 +50,8 @@ def process(*command: object, **environment: str) -> Callable[[], object]:
 
 def usage(*command: object) -> Usage:
     """Of the median of three runs."""
-    outputs = [subprocess.check_output([sys.executable, "-c", _METER, *map(str, command)]) for _ in range(3)]
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", _METER, *map(str, command)], stderr=subprocess.DEVNULL)
+        for _ in range(3)
+    ]
     return sorted(Usage(*json.loads(output)) for output in outputs)[1]

@@ -83,7 +83,7 @@ def describe_methods() -> list[dict[str, str]]:
                 "parameters": ", ".join(shown),
                 "needs fit": "yes" if kind().needs_training else "",
                 "properties": ", ".join(claim.value for claim in Property if claim in kind.properties),
-                "score": " ".join((kind.__doc__ or "").split()),
+                "score": " ".join((kind.__doc__ or "").replace("`", "").split()),
             }
         )
     return rows
