@@ -39,17 +39,17 @@ class Spill:
         docnos, scores, ranks = batch.columns
         columns = offsets_of(text_lengths(docnos)), text_bytes(docnos), to_numpy(scores), to_numpy(ranks)
         try:
-            return partial(self._read, batch.schema, [self._append(memoryview(data).cast("B")) for data in columns])
+            return partial(self._read, batch.schema, [self._append(pa.py_buffer(data)) for data in columns])
         except OSError as error:
             raise OSError(error.errno, f"{error.strerror} (set TMPDIR to move it)", tempfile.gettempdir()) from None
 
-    def _append(self, data: memoryview) -> int:
+    def _append(self, data: pa.Buffer) -> int:
         with self._lock:
             if self._file is None:
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - closed with this object
                 weakref.finalize(self, self._file.close)
             start = self._file.seek(0, os.SEEK_END)
-            while data:
+            while len(data):
                 data = data[self._file.write(data) :]
         return start
 

@@ -63,6 +63,25 @@ def test_a_lone_hit_and_a_constant_list_normalise_to_one(norm):
     assert set(values([run], f"combsum(norm='{norm}')").values()) == {1}
 
 
+@pytest.mark.parametrize("extra", [[], ["1" * 17], ["9" * 30], ["0x7", "-7"]])
+def test_ids_made_of_digits_stay_apart(extra):
+    ids = ["7", "07", "007", "107", "0", "00", "10", *extra]
+    assert orders(orf_ir.fuse([ranking(*ids), ranking(*ids[:3])], "rrf")) == {"1": ids}
+
+
+@pytest.mark.parametrize("memory", ["0", "512"])
+def test_deep_queries_in_any_order_and_across_blocks(monkeypatch, tmp_path, memory):
+    runs = random_runs(0, n_queries=7, n_docs=900, ties=True, full=True)
+    for seed, run in enumerate(runs):
+        shuffled = {qid: run[qid] for qid in np.random.default_rng(seed).permutation(list(run))}
+        as_frame(shuffled).to_csv(tmp_path / str(seed), sep=" ", index=False)
+    expected = pd.concat([orf_ir.fuse([{qid: run[qid]} for run in runs]) for qid in runs[0]], ignore_index=True)
+    monkeypatch.setenv("ORF_IR_MEMORY_MB", memory)
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 25_000)
+    monkeypatch.setattr(storage, "BATCH_ROWS", 7000)
+    pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
+
+
 def test_queries_are_the_union_in_natural_order():
     runs = [{"q10": {"a": 1}, "q9": {"a": 1}}, {"q9": {"b": 1}, "q1": {"c": 1}}, as_frame({})]
     with pytest.warns(orf_ir.Note, match="run[123] lacks [13] of 3 queries"):

@@ -21,6 +21,16 @@ def test_rank_order_equals_a_plain_sort(seed):
     assert list(best_first(query, keys[0])) == list(np.lexsort((-first, query)))
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("seed", range(6))
+def test_the_packed_sort_equals_lexsort_on_values_that_barely_differ(seed, dtype):
+    rng = np.random.default_rng(seed)
+    centres = [-np.inf, -1e30, -1, -0.0, 0, 1e-40, 1, 1.7e15, np.inf][seed:]
+    values = (rng.choice(centres, 5000) * (1 + rng.integers(0, 40, 5000) * np.finfo(dtype).eps)).astype(dtype)
+    group = rng.integers(0, 10**seed, 5000)
+    assert list(best_first(group, values)) == list(np.lexsort((-values, group)))
+
+
 def test_colliding_scores_step_down_one_float32_at_a_time():
     values = np.array([np.inf, 3e9, 3e9, 1, 1 - 1e-12, 0, 0, -0.0, -1, -1, -np.inf, -np.inf, 5])
     scores = strictly_falling(np.array([0] * 12 + [1]), values).astype(np.float32)
