@@ -25,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         from orf_ir.cli import commands
 
         with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)  # the libraries' business, not the user's
             warnings.simplefilter("always", Note)
             warnings.showwarning = _show_note
             status = getattr(commands, arguments.command)(arguments)
