@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from orf_ir.arrays import Floats
-from orf_ir.fusion.method import Method
+from orf_ir.fusion.method import Method, Weighted
 from orf_ir.fusion.pool import Pool
+from orf_ir.information.signals import ordered_sum
 from orf_ir.messages import InputError
 
 
@@ -16,15 +17,24 @@ class Normalised(NamedTuple):
     listed: Floats  # for each entry
     unlisted: Floats  # runs × queries; never above the ranking's lowest entry, so absence cannot beat presence
 
+    def gains(self, pool: Pool) -> Floats:
+        """For each entry, what being listed adds."""
+        return self.listed - pool.spread(self.unlisted) if self.unlisted.any() else self.listed
+
+    def total(self, pool: Pool, method: Weighted) -> Floats:
+        """For each document, the weighted sum over all runs, those that leave it out included."""
+        base = ordered_sum(self.unlisted * method.run_weights(pool)[:, None])
+        return pool.sum(method.weigh(pool, self.gains(pool))) + base[pool.sample]
+
 
 def _with_floor(pool: Pool, listed: Floats) -> Normalised:
     return Normalised(listed, np.minimum(pool.per_ranking(np.minimum, listed), 0))
 
 
-def share(pool: Pool, values: Floats, totals: Floats, if_flat: float = 1) -> Floats:
-    """Entries' values over their ranking's total, or `if_flat` where that is 0."""
+def share(pool: Pool, values: Floats, totals: Floats) -> Floats:
+    """Entries' values over their ranking's total, or 1 where that is 0."""
     divisor = pool.spread(totals)
-    return np.divide(values, divisor, out=np.where(pool.scores > -np.inf, float(if_flat), 0), where=divisor > 0)
+    return np.divide(values, divisor, out=np.where(pool.scores > -np.inf, 1.0, 0.0), where=divisor > 0)
 
 
 def _min_max(pool: Pool) -> Normalised:

@@ -27,8 +27,9 @@ def fused_frame(runs: RunSet, method: str | Method, depth: int | None) -> "pd.Da
 
 
 def fused_columns(runs: RunSet, method: str | Method, depth: int | None) -> dict[str, Any]:
-    nothing = Ranked(pa.nulls(0, TEXT), np.zeros(0, np.int64), pa.nulls(0, TEXT), np.zeros(0), np.zeros(0))
-    return joined(list(fuse_runs(runs, method, depth, ranked_columns)) or [ranked_columns(nothing)])
+    if batches := list(fuse_runs(runs, method, depth, ranked_columns)):
+        return joined(batches)
+    return ranked_columns(Ranked(pa.nulls(0, TEXT), np.zeros(0, np.int64), pa.nulls(0, TEXT), np.zeros(0), np.zeros(0)))
 
 
 def ranked_columns(ranked: Ranked) -> dict[str, Any]:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Ints, Texts, number_groups, number_texts, offsets_of, starts_group, take
+from orf_ir.arrays import Bools, Floats, Ints, Texts, number_groups, number_texts, offsets_of, starts_group, take
 from orf_ir.information.signals import Signals
 from orf_ir.ranking import best_first
-from orf_ir.trec.run import Batch, RunSet
+from orf_ir.trec.run import RunSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
     row_bits = len(ranking).bit_length()
     word = number_texts(batch.docnos, 63 - row_bits - n_queries.bit_length())
     source: Ints = np.arange(len(word))
-    if (order := _run_order(Batch(batch.qids, ranking, batch.docnos, scores, ranks))) is not None:
+    if (order := _run_order(ranking, scores, ranks)) is not None:
         ranking, scores, ranks, word, source = ranking[order], scores[order], ranks[order], word[order], order
     depths = runs.depths[:, queries.start : queries.stop]
 
@@ -71,9 +71,8 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
     )
 
 
-def _run_order(batch: Batch) -> Ints | None:
+def _run_order(ranking: Ints, scores: Floats, ranks: Floats) -> Ints | None:
     """Rows by ranking, then score, then the rank column. None if they are in that order already, as most are."""
-    ranking, scores, ranks = batch.ranking, batch.scores, batch.ranks
     order = None
     if (ranking[1:] < ranking[:-1]).any():
         order = np.argsort(ranking, kind="stable")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from orf_ir.arrays import Texts, starts_group
+from orf_ir.arrays import Texts, number_groups, starts_group
 from orf_ir.information.units import bits, cut_below
 from orf_ir.messages import InputError
 from orf_ir.text.statistics import Statistics
@@ -50,7 +50,7 @@ def project(
     label, term, share = under_label.row[order], under_label.col[order], share[order]
     tokens = np.append(0, np.cumsum(frequency[term]))
     tie_starts = starts_group(label, share)
-    tie_end = np.append(np.flatnonzero(tie_starts)[1:], len(share))[np.cumsum(tie_starts) - 1]
+    tie_end = np.append(np.flatnonzero(tie_starts)[1:], len(share))[number_groups(tie_starts)]
     reaching = tokens[tie_end] - tokens[np.searchsorted(label, label)]
 
     total = frequency.sum()

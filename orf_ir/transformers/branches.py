@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyterrier as pt
 
 from orf_ir.arrays import Ints, Texts, to_numpy, to_texts
+from orf_ir.fusion.output import frame_of
 from orf_ir.messages import InputError
 from orf_ir.transformers.results import HELP_URL, RANKING_COLUMNS
 from orf_ir.trec.columns import frame_ids
@@ -124,6 +125,12 @@ class Join:
                     parts.append(frame[name])
             columns[name] = _take(pd.concat(parts) if parts else pd.Series([], dtype=object), rows)
         return columns
+
+
+def with_carried(fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The fused columns as a frame, with the carried ones after the ids."""
+    ids = {name: fused[name] for name in ("qid", "docno")}
+    return frame_of(ids | Join(*ids.values()).carry(inp, results) | fused)
 
 
 def _pair_keys(qids: Texts, docnos: Texts) -> Texts:

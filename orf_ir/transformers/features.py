@@ -7,10 +7,10 @@ import pyterrier as pt
 
 from orf_ir.arrays import Floats, Texts, take
 from orf_ir.fusion.driver import over_pools
-from orf_ir.fusion.output import frame_of, fused_columns
+from orf_ir.fusion.output import fused_columns
 from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.registry import DEFAULT_METHOD
-from orf_ir.transformers.branches import Branches, Join, as_runs
+from orf_ir.transformers.branches import Branches, Join, as_runs, with_carried
 from orf_ir.transformers.results import RANKING_COLUMNS
 from orf_ir.trec.columns import frame_ids
 
@@ -34,15 +34,12 @@ class Features(Branches):
         runs = as_runs(inp, results, [f"feature {place}" for place in range(len(results))])
         if "docno" in inp.columns:
             frame = inp.reset_index(drop=True)
-            join = Join(frame_ids(inp, "qid"), frame_ids(inp, "docno"))
         else:
-            fused = fused_columns(runs, DEFAULT_METHOD, None)
-            ids = {name: fused.pop(name) for name in ("qid", "docno")}
-            join = Join(*ids.values())
-            frame = frame_of(ids | join.carry(inp, results) | fused)
+            frame = with_carried(fused_columns(runs, DEFAULT_METHOD, None), inp, results)
         matrix = np.full((len(frame), len(results)), float(self.missing))
         if batches := list(over_pools(runs, self._scores, "collecting")):
             qids, docnos, scores = zip(*batches, strict=True)
+            join = Join(frame_ids(frame, "qid"), frame_ids(frame, "docno"))
             rows = join.rows_among(pa.concat_arrays(qids), pa.concat_arrays(docnos))
             matrix[rows >= 0] = np.concatenate(scores)[rows[rows >= 0]]
         return frame.assign(features=pd.Series(list(matrix), dtype=object))

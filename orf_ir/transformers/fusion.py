@@ -11,10 +11,10 @@ import pyterrier as pt
 from orf_ir.fusion.driver import check_depth
 from orf_ir.fusion.method import Method, Weighted
 from orf_ir.fusion.model import Model
-from orf_ir.fusion.output import frame_of, fused_columns
+from orf_ir.fusion.output import fused_columns
 from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
 from orf_ir.messages import InputError
-from orf_ir.transformers.branches import Branches, Join, as_runs
+from orf_ir.transformers.branches import Branches, as_runs, with_carried
 from orf_ir.transformers.results import RANKING_COLUMNS
 from orf_ir.trec.columns import frame_ids
 from orf_ir.trec.qrels import load_qrels
@@ -60,8 +60,7 @@ class Fusion(Branches, pt.Estimator):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
         results = self._run_branches(inp)
         fused = fused_columns(as_runs(inp, results, self._run_names()), self._chosen_method(), self.num_results)
-        ids = {name: fused.pop(name) for name in ("qid", "docno")}
-        return frame_of(ids | Join(*ids.values()).carry(inp, results) | fused)
+        return with_carried(fused, inp, results)
 
     def transform_outputs(self, input_columns: list[str]) -> list[str]:
         return ["qid", "docno", *self._carried_columns(input_columns), *RANKING_COLUMNS]

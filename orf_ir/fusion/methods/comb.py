@@ -21,12 +21,10 @@ class CombSUM(Normalising, Weighted, name="combsum"):
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:
-        listed, unlisted = self.normalise(pool)
-        return self.weigh(pool, listed - pool.spread(unlisted) if unlisted.any() else listed)
+        return self.weigh(pool, self.normalise(pool).gains(pool))
 
     def score(self, pool: Pool) -> Floats:
-        base = ordered_sum(self.normalise(pool).unlisted * self.run_weights(pool)[:, None])
-        return super().score(pool) + base[pool.sample]
+        return self.normalise(pool).total(pool, self)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import borda_points
 from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
-from orf_ir.information.signals import ordered_sum
 from orf_ir.ranking import rank_order
 
 
@@ -44,12 +43,10 @@ class Borda(Coarse, Weighted, name="borda"):
     properties = frozenset({Property.MONOTONICITY, Property.CANCELLATION})
 
     def terms(self, pool: Pool) -> Floats:
-        listed, unlisted = borda_points(pool)
-        return self.weigh(pool, listed - pool.spread(unlisted))
+        return self.weigh(pool, borda_points(pool).gains(pool))
 
     def score(self, pool: Pool) -> Floats:
-        unlisted = borda_points(pool).unlisted * self.run_weights(pool)[:, None]
-        return super().score(pool) + ordered_sum(unlisted)[pool.sample]
+        return borda_points(pool).total(pool, self)
 
 
 @dataclass(frozen=True)
