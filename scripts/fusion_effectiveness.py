@@ -49,9 +49,9 @@ class RunSet:
 
 
 @cache
-def run_sets(kind: str) -> list[RunSet]:
+def run_sets(kind: str, names: tuple[str, ...] = ()) -> list[RunSet]:
     sets = []
-    for folder in sorted((data_folder() / kind).iterdir()):
+    for folder in [data_folder() / kind / name for name in names] or sorted((data_folder() / kind).iterdir()):
         qrels = orf_ir.read_qrels(folder / "qrels.txt")
         runs = {path.name: orf_ir.read_run(path, skip_bad_rows=True) for path in sorted((folder / "runs").iterdir())}
         sets.append(

@@ -20,6 +20,7 @@ SETS = [
     "trec-robust03",
     "trec2-adhoc",
 ]
+COLLECTIONS = ("cisi", "cranfield", "medline", "vaswani")
 
 
 @pytest.mark.parametrize("name", ["trec-robust03", "trec-covid-r1", "trec-dl19-official"])
@@ -51,16 +52,18 @@ def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
 
 def test_the_default_and_the_learned_method_beat_rrf(data, script):
     effectiveness = script("fusion_effectiveness")
-    changes = np.array([runs.changes(["oiq_copula", "oiq_learned"]) for runs in effectiveness.run_sets("runs")])
+    changes = np.array(
+        [runs.changes(["oiq_copula", "oiq_learned"]) for runs in effectiveness.run_sets("runs", tuple(SETS))]
+    )
     assert (changes.mean(axis=0) >= [[0.025, 0.012], [0.08, 0.045]]).all()
     assert (changes[..., 0].min(axis=0) >= [-0.02, 0]).all()
     hybrids = np.mean(
-        [runs.changes(["oiq_copula", "combsum"]) for runs in effectiveness.run_sets("collections")], axis=0
+        [runs.changes(["oiq_copula", "combsum"]) for runs in effectiveness.run_sets("collections", COLLECTIONS)], axis=0
     )
     assert hybrids[0, 0] >= max(hybrids[1, 0], 0.02)
     copied = [
         effectiveness.with_noisy_copies(runs, 0.25, 0).measure("oiq_copula") / runs.measure("oiq_copula")
-        for runs in effectiveness.run_sets("runs")
+        for runs in effectiveness.run_sets("runs", tuple(SETS))
     ]
     assert np.mean(copied, axis=0)[0] >= 0.99
 

@@ -14,7 +14,9 @@ def test_the_effectiveness_table_on_the_demo(script, demo):
 
 def test_icm_beats_bm25_on_the_public_collections(script, data):
     effectiveness = script("icm_effectiveness")
-    ap = pd.DataFrame({one.name: effectiveness.measure(one)["AP"] for one in script("local_collection").collections()})
+    collection = script("local_collection").Collection
+    names = ("cisi", "cranfield", "medline", "vaswani")
+    ap = pd.DataFrame({name: effectiveness.measure(collection(data / "collections" / name))["AP"] for name in names})
     gain = effectiveness.changes(ap).mean(axis=1)
     assert abs(gain["BM25 on our terms"]) < 0.01
     assert gain["ICM"] > 0.03
