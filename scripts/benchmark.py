@@ -8,7 +8,7 @@ from importlib import import_module
 
 from timing import Row
 
-from orf_ir.evaluation.tables import render
+from orf_ir.reports.tables import render
 
 SECTIONS = {
     "commands": ("speed_commands", "rows"),

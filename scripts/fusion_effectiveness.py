@@ -12,11 +12,11 @@ import pandas as pd
 from local_collection import data_folder
 
 import orf_ir
-from orf_ir.evaluation.tables import render
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.registry import METHODS, as_method
 from orf_ir.information.adaptive import Adaptive
+from orf_ir.reports.tables import render
 
 # These sets are graded so that their users count a label of 2 or more as relevant.
 GRADED = ("dl", "trec-dl", "codec")
@@ -132,7 +132,7 @@ class Variant(Method):
     name = "variant"
 
     def score(self, pool: Pool) -> np.ndarray:
-        return Adaptive(pool, np.ones(pool.n_signals), *self.constants).information()
+        return Adaptive(pool, np.ones(pool.n_runs), *self.constants).information()
 
 
 def left_out(_: Sequence[str]) -> Iterator[list[dict[str, object]]]:

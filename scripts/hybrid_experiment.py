@@ -14,8 +14,8 @@ from local_collection import Collection
 from pyterrier_pisa import PisaIndex
 
 import orf_ir
-from orf_ir.evaluation.tables import render
 from orf_ir.information.estimator import ESTIMATORS
+from orf_ir.reports.tables import render
 
 DEPTH = 1000
 

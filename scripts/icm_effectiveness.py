@@ -11,7 +11,7 @@ from local_collection import Collection, collections
 from scipy import sparse
 
 import orf_ir
-from orf_ir.evaluation.tables import render
+from orf_ir.reports.tables import render
 from orf_ir.text.feedback import SMOOTHED_DEPTH, SMOOTHING_WITH_FEEDBACK, smoothed, widened
 
 MEASURES = ["AP", "nDCG@10"]

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from orf_ir.evaluation.tables import render
 from orf_ir.fusion.registry import RANX_NAMES, describe_methods
+from orf_ir.reports.tables import render
 
 PAGE = Path(__file__).parents[1] / "docs" / "methods.md"
 

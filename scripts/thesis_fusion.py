@@ -13,7 +13,7 @@ from local_collection import data_folder
 
 import orf_ir
 from orf_ir import similarity
-from orf_ir.evaluation.tables import render
+from orf_ir.reports.tables import render
 
 METHODS = ["uir", "copeland", "borda", "oiq_ind", "minrank", "mean", "geometric", "harmonic", "max", "min"]
 METHODS += ["rrf", "oiq", "oiq_copula"]

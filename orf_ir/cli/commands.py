@@ -6,8 +6,8 @@ from contextlib import nullcontext
 from typing import Any
 
 import orf_ir
-from orf_ir.evaluation import tables
 from orf_ir.messages import count, note
+from orf_ir.reports import tables
 from orf_ir.trec.files import refuse_overwriting, replacing
 
 
@@ -15,7 +15,7 @@ def fuse(arguments: Namespace) -> None:
     from orf_ir.fusion.driver import check_depth
     from orf_ir.fusion.output import write_fused
     from orf_ir.trec.coverage import check_fusable
-    from orf_ir.trec.loading import load_runs
+    from orf_ir.trec.runs import load_runs
     from orf_ir.trec.writing import check_tag
 
     method = _method(arguments)
@@ -30,7 +30,7 @@ def fuse(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
-    from orf_ir.evaluation.runs import evaluate_runs
+    from orf_ir.reports.evaluation import evaluate_runs
 
     evaluation = evaluate_runs(
         arguments.runs, arguments.qrels, arguments.measure, skip_bad_rows=arguments.skip_bad_rows
@@ -109,7 +109,7 @@ def _protect_inputs(output: str, arguments: Namespace) -> None:
 
 def _check_plot(arguments: Namespace) -> None:
     if arguments.plot is not None:
-        from orf_ir.evaluation.plots import plot_format
+        from orf_ir.reports.plots import plot_format
 
         plot_format(arguments.plot)
         _protect_inputs(arguments.plot, arguments)

@@ -1,1 +1,1 @@
-"""Measuring rankings, testing differences, and showing the results."""
+"""Measuring rankings, and testing their differences."""

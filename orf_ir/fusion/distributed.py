@@ -15,9 +15,9 @@ from orf_ir.fusion.method import Method
 from orf_ir.fusion.output import fused_frame
 from orf_ir.trec.coverage import check_overlap
 from orf_ir.trec.direction import note_distances, score_trend
-from orf_ir.trec.distributed import as_partitions
-from orf_ir.trec.loading import load_runs
-from orf_ir.trec.run import Run, RunSet, number_queries
+from orf_ir.trec.partitions import as_partitions
+from orf_ir.trec.runs import load_runs
+from orf_ir.trec.store import Run, RunSet, number_queries
 
 
 def fuse_partitions(sources: Mapping[str, Any], method: Method, depth: int | None, skip_bad_rows: bool) -> dd.DataFrame:

@@ -13,9 +13,9 @@ from orf_ir.fusion.pool import Pool, build_pool
 from orf_ir.fusion.registry import as_method
 from orf_ir.information.dominance import refuse_quadratic
 from orf_ir.messages import InputError, count, note, progress
-from orf_ir.ranking import rank_order, strictly_falling
+from orf_ir.ordering import rank_order, strictly_falling
 from orf_ir.threads import in_threads
-from orf_ir.trec.run import RunSet
+from orf_ir.trec.store import RunSet
 from orf_ir.trec.writing import Ranked
 
 R = TypeVar("R")
@@ -37,10 +37,10 @@ def ready_method(method: str | Method, names: Sequence[str]) -> Method:
 def order_pool(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Ranked]:
     """The pool's documents in output order, by number and as a ranking."""
     values = method.score(pool)
-    order = rank_order(pool.sample, [values, partial(method.tie_break, pool)], pool.docnos_at, depth)
+    order = rank_order(pool.query, [values, partial(method.tie_break, pool)], pool.docnos_at, depth)
     values = values[order]
-    sizes = pool.sizes if depth is None else np.minimum(pool.sizes, min(depth, pool.n_items))
-    return order, Ranked(pool.qids, sizes, pool.docnos_at(order), strictly_falling(pool.sample[order], values), values)
+    sizes = pool.sizes if depth is None else np.minimum(pool.sizes, min(depth, pool.n_documents))
+    return order, Ranked(pool.qids, sizes, pool.docnos_at(order), strictly_falling(pool.query[order], values), values)
 
 
 def rank_pool(pool: Pool, method: Method, depth: int | None) -> Ranked:
@@ -69,6 +69,6 @@ def fuse_runs(runs: RunSet, method: str | Method, depth: int | None, finish: Cal
     bound = ready_method(method, runs.names)
     if bound.most_documents:
         for query in np.flatnonzero(runs.depths.sum(axis=0) > bound.most_documents):
-            size = build_pool(runs, range(query, query + 1)).n_items
+            size = build_pool(runs, range(query, query + 1)).n_documents
             refuse_quadratic(size, len(runs.runs), bound.most_documents)
     return over_pools(runs, lambda pool: finish(rank_pool(pool, bound, depth)), "fusing")

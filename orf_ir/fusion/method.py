@@ -120,7 +120,7 @@ class Weighted(Method):
                 raise InputError(f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12")
 
     def run_weights(self, pool: Pool) -> Floats:
-        return np.ones(pool.n_signals) if self.weights is None else np.array(self.weights, np.float64)
+        return np.ones(pool.n_runs) if self.weights is None else np.array(self.weights, np.float64)
 
     def weigh(self, pool: Pool, values: Floats) -> Floats:
         """Entries' values times their run's weight."""

@@ -9,7 +9,7 @@ import numpy as np
 from orf_ir.arrays import Floats
 from orf_ir.fusion.method import Method, Weighted
 from orf_ir.fusion.pool import Pool
-from orf_ir.information.signals import ordered_sum
+from orf_ir.information.rankings import ordered_sum
 from orf_ir.messages import InputError
 
 
@@ -24,7 +24,7 @@ class Normalised(NamedTuple):
     def total(self, pool: Pool, method: Weighted) -> Floats:
         """For each document, the weighted sum over all runs, those that leave it out included."""
         base = ordered_sum(self.unlisted * method.run_weights(pool)[:, None])
-        return pool.sum(method.weigh(pool, self.gains(pool))) + base[pool.sample]
+        return pool.sum(method.weigh(pool, self.gains(pool))) + base[pool.query]
 
 
 def _with_floor(pool: Pool, listed: Floats) -> Normalised:
@@ -44,7 +44,7 @@ def _min_max(pool: Pool) -> Normalised:
 def _min_max_inverted(pool: Pool) -> Normalised:
     inverted = share(pool, pool.spread(pool.highest) - pool.finite_scores, pool.highest - pool.lowest)
     # Runs that were recognised as distances have been turned round already.
-    return _with_floor(pool, np.where(pool.distances[pool.signal], pool.min_max, inverted))
+    return _with_floor(pool, np.where(pool.distances[pool.run], pool.min_max, inverted))
 
 
 def _max(pool: Pool) -> Normalised:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from orf_ir.arrays import TEXT, Texts, positions_within, take
 from orf_ir.fusion.driver import fuse_runs
 from orf_ir.fusion.method import Method
-from orf_ir.trec.run import RunSet
+from orf_ir.trec.store import RunSet
 from orf_ir.trec.writing import Ranked, check_tag, trec_lines
 
 if TYPE_CHECKING:

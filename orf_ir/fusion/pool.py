@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints, Texts, number_groups, number_texts, offsets_of, starts_group, take
-from orf_ir.information.signals import Signals
-from orf_ir.ranking import best_first
-from orf_ir.trec.run import RunSet
+from orf_ir.information.rankings import Rankings
+from orf_ir.ordering import best_first
+from orf_ir.trec.store import RunSet
 
 
 @dataclass(frozen=True, eq=False)
-class Pool(Signals):
-    """A batch of queries: each is a sample, each run a signal and each document an item."""
+class Pool(Rankings):
+    """A batch of queries: each is a query, each run a run and each document a document."""
 
     qids: Texts
     row_docnos: Texts  # for each row of the batch
@@ -48,19 +48,19 @@ def build_pool(runs: RunSet, queries: range) -> Pool:
     rows = keys & ((1 << row_bits) - 1)
     keys >>= row_bits
     starts_document = starts_group(keys)
-    item = np.empty(len(rows), np.int64)
-    item[rows] = number_groups(starts_document)
+    document = np.empty(len(rows), np.int64)
+    document[rows] = number_groups(starts_document)
     firsts = np.flatnonzero(starts_document)
 
     repeated = rows[~(starts_document | starts_group(ranking[rows]))]
     repeats = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
     if len(repeated):
-        kept = np.delete(np.arange(len(item)), repeated)
-        ranking, scores, ranks, item = ranking[kept], scores[kept], ranks[kept], item[kept]
+        kept = np.delete(np.arange(len(document)), repeated)
+        ranking, scores, ranks, document = ranking[kept], scores[kept], ranks[kept], document[kept]
     return Pool(
         sizes=np.diff(np.searchsorted(firsts, offsets_of(depths.sum(axis=0)))),
         depths=depths - repeats,
-        item=item,
+        document=document,
         scores=scores,
         starts_tie=starts_group(ranking, scores, ranks),
         qids=batch.qids,

@@ -6,11 +6,11 @@ from dataclasses import fields
 from typing import Any
 
 from orf_ir.fusion.method import METHODS, Method, Property
-from orf_ir.fusion.methods import averages, comb, learned, observational, probabilistic, reciprocal, voting
+from orf_ir.fusion.methods import comb, learned, observational, probabilistic, reciprocal, voting
 from orf_ir.messages import InputError
 
 DEFAULT_METHOD = observational.OIQCopula.name
-FAMILIES = (observational, learned, voting, reciprocal, averages, comb, probabilistic)
+FAMILIES = (observational, learned, voting, reciprocal, comb, probabilistic)
 
 # ranx's names for our methods, where they differ. Ours win where both use a name: `max` and `min`.
 RANX_NAMES = {

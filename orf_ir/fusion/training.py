@@ -36,8 +36,8 @@ class JudgedPool:
     def labels(self) -> Ints:
         """For each document; 0 if it is unjudged."""
         judged = list(self.qrels.values())
-        docnos = self.pool.docnos_at(np.arange(self.pool.n_items)).to_pylist()
-        pairs = zip(self.pool.sample.tolist(), docnos, strict=True)
+        docnos = self.pool.docnos_at(np.arange(self.pool.n_documents)).to_pylist()
+        pairs = zip(self.pool.query.tolist(), docnos, strict=True)
         return np.array([judged[query].get(docno, 0) for query, docno in pairs])
 
 
@@ -48,7 +48,7 @@ class Training:
 
     @property
     def n_runs(self) -> int:
-        return self.pools[0].pool.n_signals
+        return self.pools[0].pool.n_runs
 
     @property
     def n_queries(self) -> int:
@@ -62,7 +62,7 @@ class Training:
         """Each pool, with 1 for each entry that is relevant. Tied entries share their hits."""
         for judged in self.pools:
             pool = judged.pool
-            yield pool, pool.shared_in_ties((judged.labels[pool.item] >= self.min_label).astype(np.float64))
+            yield pool, pool.shared_in_ties((judged.labels[pool.document] >= self.min_label).astype(np.float64))
 
     def average_precisions(self) -> Floats:
         """Each run's mean AP."""
@@ -92,4 +92,4 @@ class Tabled(Method):
 
     def look_up(self, pool: Pool, cells: Ints) -> Floats:
         table = np.pad(np.array(self.table, np.float64), ((0, 0), (0, 1)))
-        return table[pool.signal, np.minimum(cells, table.shape[1] - 1)]
+        return table[pool.run, np.minimum(cells, table.shape[1] - 1)]

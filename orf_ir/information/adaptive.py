@@ -1,4 +1,4 @@
-"""The copula estimate for truncated rankings, with marginals and weights taken from the one sample at hand."""
+"""The copula estimate for truncated rankings, with marginals and weights taken from the one query at hand."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from orf_ir.arrays import Bools, Floats
 from orf_ir.information import copula
-from orf_ir.information.signals import Signals, ordered_sum
+from orf_ir.information.rankings import Rankings, ordered_sum
 from orf_ir.threads import cached
 
 _RANK_OFFSET = 4
 _NOMINAL_SIZE = 2000
-_LEAST_AGREEMENT = 0.01  # a signal that agrees with no other still counts
+_LEAST_AGREEMENT = 0.01  # a run that agrees with no other still counts
 
 
 def _on_grid(values: Floats) -> Floats:
@@ -21,8 +21,8 @@ def _on_grid(values: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Adaptive:
-    signals: Signals
-    priors: Floats  # for each signal, the user's weight
+    rankings: Rankings
+    priors: Floats  # for each run, the user's weight
     score_share: float = 0.5
     sharpness: float = copula.SHARPNESS
     reliability_power: float = 0.75
@@ -30,19 +30,19 @@ class Adaptive:
     @cached
     def rank_information(self) -> Floats:
         """For each entry, log(size / rank), softened at the top and scaled to (0, 1]."""
-        signals = self.signals
-        top = np.log(np.maximum(_NOMINAL_SIZE, 2 * signals.depths) + _RANK_OFFSET)
-        return (signals.spread(top) - np.log(signals.ranks + _RANK_OFFSET)) / signals.spread(
+        rankings = self.rankings
+        top = np.log(np.maximum(_NOMINAL_SIZE, 2 * rankings.depths) + _RANK_OFFSET)
+        return (rankings.spread(top) - np.log(rankings.ranks + _RANK_OFFSET)) / rankings.spread(
             top - np.log(1 + _RANK_OFFSET)
         )
 
     @cached
     def score_information(self) -> Floats:
         """If scores have an exponential tail, information is linear in them. Constant scores say nothing."""
-        signals = self.signals
-        flat = signals.highest == signals.lowest
-        scaled = _on_grid(signals.min_max)
-        scaled = np.where(signals.spread(flat), self.rank_information, scaled) if flat.any() else scaled
+        rankings = self.rankings
+        flat = rankings.highest == rankings.lowest
+        scaled = _on_grid(rankings.min_max)
+        scaled = np.where(rankings.spread(flat), self.rank_information, scaled) if flat.any() else scaled
         return self._highest_among_copies(scaled)
 
     def squared_information(self, score_share: float | Floats) -> Floats:
@@ -54,7 +54,7 @@ class Adaptive:
 
     @cached
     def _pairs(self) -> copula.Pairs:
-        return copula.Pairs(self.signals)
+        return copula.Pairs(self.rankings)
 
     @cached
     def likeness(self) -> Floats:
@@ -62,11 +62,11 @@ class Adaptive:
 
     @cached
     def _present(self) -> Bools:
-        return (self.signals.depths > 0) & (self.priors > 0)[:, None]
+        return (self.rankings.depths > 0) & (self.priors > 0)[:, None]
 
     @cached
     def _counted(self) -> Bools:
-        """Signals with the same ranking count once."""
+        """Rankings with the same ranking count once."""
         return copula.first_of_kind(self.likeness, self._present)
 
     @cached
@@ -77,10 +77,10 @@ class Adaptive:
         """One ranking with several sets of scores gets their union, which no further copy can change."""
         if (self._counted == self._present).all():
             return values
-        signals = self.signals
-        first = np.where(self._present, self._copies.argmax(axis=1), np.arange(signals.n_signals)[:, None])
-        cells = signals.spread(first) * signals.n_items + signals.item
-        highest = np.zeros(signals.n_signals * signals.n_items)
+        rankings = self.rankings
+        first = np.where(self._present, self._copies.argmax(axis=1), np.arange(rankings.n_runs)[:, None])
+        cells = rankings.spread(first) * rankings.n_documents + rankings.document
+        highest = np.zeros(rankings.n_runs * rankings.n_documents)
         np.maximum.at(highest, cells, values)
         return highest[cells]
 
@@ -89,34 +89,34 @@ class Adaptive:
         return copula.uniqueness(self.likeness, self._counted, self.sharpness)
 
     def _agreement(self) -> Floats:
-        """The mean cosine with unlike signals. Near copies cannot vouch for each other."""
+        """The mean cosine with unlike runs. Near copies cannot vouch for each other."""
         witnesses = (1 - self.likeness**self.sharpness) * self._uniqueness
         total = ordered_sum(witnesses * self._pairs.cosines(self.squares), axis=1)
         return total / np.maximum(ordered_sum(witnesses, axis=1), 1e-100)
 
     def _lift(self) -> Floats:
         """How much higher the consensus is at the top of a ranking than over all of it."""
-        signals, squares = self.signals, self.squares
+        rankings, squares = self.rankings, self.squares
 
         def total(values: Floats) -> Floats:
-            return np.maximum(signals.per_ranking(np.add, values), 1e-100)
+            return np.maximum(rankings.per_ranking(np.add, values), 1e-100)
 
-        votes = signals.spread(self._uniqueness / np.sqrt(total(squares * squares))) * squares
-        consensus = np.bincount(signals.item, _on_grid(votes)).astype(np.float64, copy=False)[signals.item]
-        return signals.depths * total(_on_grid(squares * consensus)) / (total(squares) * total(consensus))
+        votes = rankings.spread(self._uniqueness / np.sqrt(total(squares * squares))) * squares
+        consensus = np.bincount(rankings.document, _on_grid(votes)).astype(np.float64, copy=False)[rankings.document]
+        return rankings.depths * total(_on_grid(squares * consensus)) / (total(squares) * total(consensus))
 
     @cached
     def weights(self) -> Floats:
-        """Signals × samples, summing to 1: uniqueness times reliability, held by the first signal of each kind."""
+        """Runs × queries, summing to 1: uniqueness times reliability, held by the first run of each kind."""
         priors = (self._copies * self.priors[:, None]).max(axis=1)
         reliability = ((self._agreement() + _LEAST_AGREEMENT) * self._lift()) ** self.reliability_power
         weights = priors * self._uniqueness * reliability
         return weights / np.maximum(ordered_sum(weights), 1e-300)
 
     def shared(self, per_kind: Floats) -> Floats:
-        """What the first signal of each kind holds, dealt evenly among that kind."""
+        """What the first run of each kind holds, dealt evenly among that kind."""
         return (self._copies * per_kind).max(axis=1) / np.maximum(self._copies.sum(axis=1), 1)
 
     def information(self) -> Floats:
-        """For each item, between 0 and 1."""
-        return copula.gumbel(self.signals, self.signals.spread(self.weights) * self.squares)
+        """For each document, between 0 and 1."""
+        return copula.gumbel(self.rankings, self.rankings.spread(self.weights) * self.squares)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints, offsets_of
-from orf_ir.information.signals import Signals
+from orf_ir.information.rankings import Rankings
 from orf_ir.messages import InputError
 from orf_ir.threads import in_threads, thread_count
 
@@ -14,24 +14,24 @@ MOST_FOR_MAJORITY = 300_000
 _WORTH_THREADS = 20_000
 
 
-def refuse_quadratic(size: int, n_signals: int, limit: int) -> None:
-    """Two signals need only a sort, at any size."""
-    if size > limit and n_signals > 2:
+def refuse_quadratic(size: int, n_runs: int, limit: int) -> None:
+    """Two runs need only a sort, at any size."""
+    if size > limit and n_runs > 2:
         raise InputError(
-            f"{size:,} items in one query are past the limit of {limit:,} for comparing all pairs;"
-            " use the copula estimate (oiq_copula), whose cost is linear, or fewer items"
+            f"{size:,} documents in one query are past the limit of {limit:,} for comparing all pairs;"
+            " use the copula estimate (oiq_copula), whose cost is linear, or fewer documents"
         )
 
 
-def count_above(signals: Signals, counted: Bools | None = None) -> Ints:
-    """For each item, the items of its sample that are at least as good on every signal, itself included."""
-    if signals.n_signals == 1 and counted is None:
-        return signals.dense(signals.at_least, signals.sizes)[0]
-    return _count(signals.levels, signals.sizes, counted)
+def count_above(rankings: Rankings, counted: Bools | None = None) -> Ints:
+    """For each document, the documents of its query that are at least as good on every run, itself included."""
+    if rankings.n_runs == 1 and counted is None:
+        return rankings.dense(rankings.at_least, rankings.sizes)[0]
+    return _count(rankings.levels, rankings.sizes, counted)
 
 
-def count_below(signals: Signals) -> Ints:
-    return _count(np.repeat(signals.sizes.astype(np.int32), signals.sizes) - signals.levels, signals.sizes, None)
+def count_below(rankings: Rankings) -> Ints:
+    return _count(np.repeat(rankings.sizes.astype(np.int32), rankings.sizes) - rankings.levels, rankings.sizes, None)
 
 
 def _count(levels: Ints, sizes: Ints, counted: Bools | None) -> Ints:
@@ -45,33 +45,33 @@ def _count(levels: Ints, sizes: Ints, counted: Bools | None) -> Ints:
     return _in_parts(lambda part, parts: kernels.above_by_bitsets(levels, bounds, mask, part, parts), sizes)
 
 
-def wins_less_losses(signals: Signals, weights: Floats) -> Ints:
-    """For each item, the items that it beats on a strict weighted majority, less those that beat it."""
-    refuse_quadratic(signals.sizes.max(initial=0), signals.n_signals, MOST_FOR_MAJORITY)
+def wins_less_losses(rankings: Rankings, weights: Floats) -> Ints:
+    """For each document, the documents that it beats on a strict weighted majority, less those that beat it."""
+    refuse_quadratic(rankings.sizes.max(initial=0), rankings.n_runs, MOST_FOR_MAJORITY)
     votes = _whole_votes(weights)
-    if signals.n_signals <= 2:
-        return _two_voters(signals, votes)
+    if rankings.n_runs <= 2:
+        return _two_voters(rankings, votes)
     from orf_ir.information import kernels
 
-    arguments = signals.levels, signals.depths.astype(np.int32), offsets_of(signals.sizes), votes
-    return _in_parts(lambda part, parts: kernels.wins_less_losses(*arguments, part, parts), signals.sizes)
+    arguments = rankings.levels, rankings.depths.astype(np.int32), offsets_of(rankings.sizes), votes
+    return _in_parts(lambda part, parts: kernels.wins_less_losses(*arguments, part, parts), rankings.sizes)
 
 
-def _two_voters(signals: Signals, votes: Ints) -> Ints:
+def _two_voters(rankings: Rankings, votes: Ints) -> Ints:
     if votes[0] == votes[-1]:
-        return count_below(signals) - count_above(signals)
+        return count_below(rankings) - count_above(rankings)
     # The heavier voter decides, and the lighter one only settles its ties.
-    light, heavy = signals.levels[np.argsort(votes)].astype(np.int64)
-    place = heavy * (signals.n_items + 1) + light * (votes.min() > 0)
-    order = Signals.from_values(-place[:, None].astype(np.float64), signals.sizes)
+    light, heavy = rankings.levels[np.argsort(votes)].astype(np.int64)
+    place = heavy * (rankings.n_documents + 1) + light * (votes.min() > 0)
+    order = Rankings.from_values(-place[:, None].astype(np.float64), rankings.sizes)
     return count_below(order) - count_above(order)
 
 
-def sort_by_majority(signals: Signals, weights: Floats, order: Ints) -> Ints:
-    """Rearrange `order` within each sample so that no item loses a majority vote to the one after it."""
+def sort_by_majority(rankings: Rankings, weights: Floats, order: Ints) -> Ints:
+    """Rearrange `order` within each query so that no document loses a majority vote to the one after it."""
     from orf_ir.information import kernels
 
-    return kernels.sort_by_majority(signals.levels, offsets_of(signals.sizes), _whole_votes(weights), order)
+    return kernels.sort_by_majority(rankings.levels, offsets_of(rankings.sizes), _whole_votes(weights), order)
 
 
 def _whole_votes(weights: Floats) -> Ints:

@@ -10,8 +10,8 @@ import pandas as pd
 from orf_ir.arrays import Floats, Ints
 from orf_ir.information import copula, dominance
 from orf_ir.information.adaptive import Adaptive
-from orf_ir.information.features import FeatureTable, feature_table
-from orf_ir.information.signals import Signals, ordered_sum
+from orf_ir.information.feature_table import FeatureTable, feature_table
+from orf_ir.information.rankings import Rankings, ordered_sum
 from orf_ir.information.units import bits, cut_below
 from orf_ir.messages import InputError
 
@@ -97,16 +97,16 @@ class OIQ:
         groups = self._groups(table)
         weights = _for_groups(1 if self.weights is None else self.weights, groups, table, "weights", 1)
         if self.estimator == "adaptive":
-            return Adaptive(Signals.from_values(table.values, sizes), weights).information()
+            return Adaptive(Rankings.from_values(table.values, sizes), weights).information()
         thresholds = _for_groups(self.threshold, groups, table, "threshold", 0)[:, None]
         reference = None if self._reference is None else self._reference.values
         marginals = cut_below(_group_information(table.values, groups, sizes, reference), thresholds)
         if self.estimator != "copula":
             return ordered_sum(marginals * weights[:, None]) if len(groups) > 1 else marginals[0] * weights[0]
-        signals = Signals.from_values(marginals.T, sizes)
+        signals = Rankings.from_values(marginals.T, sizes)
         sample = signals
         if reference is not None:
-            sample = Signals.from_values(_group_information(reference, groups, np.array([len(reference)]), None).T)
+            sample = Rankings.from_values(_group_information(reference, groups, np.array([len(reference)]), None).T)
         likeness = copula.Pairs(sample).likeness(sample.scores)
         unique = copula.uniqueness(
             likeness, copula.first_of_kind(likeness, (sample.depths > 0) & (weights > 0)[:, None])
@@ -136,11 +136,11 @@ def _group_information(values: Floats, groups: list[list[int]], sizes: Ints, ref
     rows = []
     for group in groups:
         if reference is None:
-            signals = Signals.from_values(values[:, group], sizes)
+            signals = Rankings.from_values(values[:, group], sizes)
             rows.append(bits(dominance.count_above(signals), np.repeat(sizes, sizes)))
             continue
-        both = Signals.from_values(np.concatenate([reference[:, group], values[:, group]]))
-        above = dominance.count_above(both, np.arange(both.n_items) < len(reference))[len(reference) :]
+        both = Rankings.from_values(np.concatenate([reference[:, group], values[:, group]]))
+        above = dominance.count_above(both, np.arange(both.n_documents) < len(reference))[len(reference) :]
         # An outcome that nothing in the reference reaches is one of N + 1: itself.
         rows.append(bits(np.maximum(above, 1), len(reference) + (above == 0)))
     return np.array(rows)

@@ -1,8 +1,8 @@
-"""Compiled pairwise comparisons: the only code whose cost is quadratic in a sample's size.
+"""Compiled pairwise comparisons: the only code whose cost is quadratic in a query's size.
 
-`levels` is signals × items, lower is better, and within a sample no level exceeds the sample's size.
-`bounds` holds where each sample's items start. Where a kernel takes `part` and `parts`, the results of all the
-parts add up to the answer, so threads can share one large sample.
+`levels` is runs × documents, lower is better, and within a query no level exceeds the query's size.
+`bounds` holds where each query's documents start. Where a kernel takes `part` and `parts`, the results of all the
+parts add up to the answer, so threads can share one large query.
 """
 
 import numpy as np
@@ -10,19 +10,19 @@ from numba import njit
 
 from orf_ir.arrays import Bools, Ints
 
-_WORDS = 32  # items are compared 2,048 at a time, which keeps memory linear
+_WORDS = 32  # documents are compared 2,048 at a time, which keeps memory linear
 
 
 @njit(cache=True, nogil=True)
 def _sort_by_level(level: Ints, order: Ints) -> None:
     places = np.zeros(len(level) + 2, np.int32)
-    for item in range(len(level)):
-        places[level[item] + 1] += 1
+    for document in range(len(level)):
+        places[level[document] + 1] += 1
     for value in range(len(level)):
         places[value + 1] += places[value]
-    for item in range(len(level)):
-        order[places[level[item]]] = item
-        places[level[item]] += 1
+    for document in range(len(level)):
+        order[places[level[document]]] = document
+        places[level[document]] += 1
 
 
 @njit(cache=True, nogil=True)
@@ -36,54 +36,54 @@ def _count_bits(word: np.uint64) -> int:
 
 @njit(cache=True, nogil=True)
 def above_by_bitsets(levels: Ints, bounds: Ints, counted: Bools, part: int, parts: int) -> Ints:
-    """For each item, the counted items at least as good on every signal."""
+    """For each document, the counted documents at least as good on every run."""
     above = np.zeros(bounds[-1], np.int64)
-    for sample in range(len(bounds) - 1):
-        start, size = bounds[sample], bounds[sample + 1] - bounds[sample]
+    for query in range(len(bounds) - 1):
+        start, size = bounds[query], bounds[query + 1] - bounds[query]
         orders = np.empty((len(levels), size), np.int32)
-        for signal in range(len(levels)):
-            _sort_by_level(levels[signal, start : start + size], orders[signal])
+        for run in range(len(levels)):
+            _sort_by_level(levels[run, start : start + size], orders[run])
         words = min(_WORDS, size // 64 + 1)
         rivals = np.empty((size, words), np.uint64)
         passed = np.empty(words, np.uint64)
         for first in range(part * 64 * words, size, parts * 64 * words):
             rivals[:] = ~np.uint64(0)
-            for signal in range(len(levels)):
-                level, order = levels[signal, start : start + size], orders[signal]
+            for run in range(len(levels)):
+                level, order = levels[run, start : start + size], orders[run]
                 passed[:] = 0
                 ahead = 0
                 for place in range(size):
-                    item = order[place]
-                    if signal and level[item] == level[order[-1]]:
-                        break  # every item is at least as good as the last ones
-                    while ahead < size and level[order[ahead]] == level[item]:
+                    document = order[place]
+                    if run and level[document] == level[order[-1]]:
+                        break  # every document is at least as good as the last ones
+                    while ahead < size and level[order[ahead]] == level[document]:
                         bit = order[ahead] - first
                         if 0 <= bit < 64 * words and counted[start + order[ahead]]:
                             passed[bit >> 6] |= np.uint64(1) << np.uint64(bit & 63)
                         ahead += 1
-                    row = rivals[item]
+                    row = rivals[document]
                     for word in range(words):
                         row[word] &= passed[word]
-            for item in range(size):
+            for document in range(size):
                 total = 0
                 for word in range(words):
-                    total += _count_bits(rivals[item, word])
-                above[start + item] += total
+                    total += _count_bits(rivals[document, word])
+                above[start + document] += total
     return above
 
 
 @njit(cache=True, nogil=True)
 def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> Ints:
-    """The same for two signals, in n log n: walk the first, and count on the second with a Fenwick tree."""
+    """The same for two runs, in n log n: walk the first, and count on the second with a Fenwick tree."""
     above = np.zeros(bounds[-1], np.int64)
-    for sample in range(len(bounds) - 1):
-        start, size = bounds[sample], bounds[sample + 1] - bounds[sample]
+    for query in range(len(bounds) - 1):
+        start, size = bounds[query], bounds[query + 1] - bounds[query]
         order = np.empty(size, np.int32)
         _sort_by_level(first[start : start + size], order)
         walked, nodes, added = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
         for place in range(size):
-            item = start + order[place]
-            walked[place], nodes[place], added[place] = first[item], second[item] + 1, counted[item]
+            document = start + order[place]
+            walked[place], nodes[place], added[place] = first[document], second[document] + 1, counted[document]
         tree = np.zeros(size + 2, np.int32)
         ahead = 0
         for place in range(size):
@@ -103,45 +103,45 @@ def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> In
 
 @njit(cache=True, nogil=True)
 def wins_less_losses(levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part: int, parts: int) -> Ints:
-    """Copeland's score, with whole `votes` for each signal.
+    """Copeland's score, with whole `votes` for each run.
 
-    Every signal that lists a rival and not the item votes for the rival. So each margin starts at minus the rival's
-    votes and is corrected on the few signals that list the item.
+    Every run that lists a rival and not the document votes for the rival. So each margin starts at minus the rival's
+    votes and is corrected on the few runs that list the document.
     """
     score = np.zeros(bounds[-1], np.int32)
     against = np.zeros(bounds[-1], np.int32)
     margins = np.empty(bounds[-1], np.int32)
-    for sample in range(len(bounds) - 1):
-        start, stop = bounds[sample], bounds[sample + 1]
-        for signal in range(len(levels)):
-            for item in range(start, stop):
-                against[item] -= votes[signal] * (levels[signal, item] < depths[signal, sample])
+    for query in range(len(bounds) - 1):
+        start, stop = bounds[query], bounds[query + 1]
+        for run in range(len(levels)):
+            for document in range(start, stop):
+                against[document] -= votes[run] * (levels[run, document] < depths[run, query])
         rival_score, rival_start = score[start:stop], against[start:stop]
-        for item in range(part, stop - start, parts):
-            for rival in range(item):
+        for document in range(part, stop - start, parts):
+            for rival in range(document):
                 margins[rival] = rival_start[rival]
-            for signal in range(len(levels)):
-                level, depth, vote = levels[signal, start:stop], depths[signal, sample], votes[signal]
-                own = level[item]
+            for run in range(len(levels)):
+                level, depth, vote = levels[run, start:stop], depths[run, query], votes[run]
+                own = level[document]
                 if own < depth:
-                    for rival in range(item):
+                    for rival in range(document):
                         other = level[rival]
                         margins[rival] += vote * np.int32((other > own) - (other < own) + (other < depth))
             total = np.int32(0)
-            for rival in range(item):
+            for rival in range(document):
                 outcome = np.int32((margins[rival] > 0) - (margins[rival] < 0))
                 total = np.int32(total + outcome)
                 rival_score[rival] -= outcome
-            rival_score[item] += total
+            rival_score[document] += total
     return score
 
 
 @njit(cache=True, nogil=True)
 def sort_by_majority(levels: Ints, bounds: Ints, votes: Ints, order: Ints) -> Ints:
-    """Merge-sort each sample's part of `order`; an item passes an earlier one only on a strict majority."""
+    """Merge-sort each query's part of `order`; a document passes an earlier one only on a strict majority."""
     order, merged = order.copy(), order.copy()
-    for sample in range(len(bounds) - 1):
-        start, stop = bounds[sample], bounds[sample + 1]
+    for query in range(len(bounds) - 1):
+        start, stop = bounds[query], bounds[query + 1]
         width = 1
         while width < stop - start:
             for low in range(start, stop, 2 * width):
@@ -150,9 +150,9 @@ def sort_by_majority(levels: Ints, bounds: Ints, votes: Ints, order: Ints) -> In
                 for place in range(low, high):
                     margin = 1 if left == middle else 0
                     if left < middle and right < high:
-                        for signal in range(len(levels)):
-                            earlier, later = levels[signal, order[left]], levels[signal, order[right]]
-                            margin += votes[signal] * ((later < earlier) - (later > earlier))
+                        for run in range(len(levels)):
+                            earlier, later = levels[run, order[left]], levels[run, order[right]]
+                            margin += votes[run] * ((later < earlier) - (later > earlier))
                     if margin > 0:
                         merged[place] = order[right]
                         right += 1

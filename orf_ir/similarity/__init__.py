@@ -1,18 +1,18 @@
 """ICM and its relatives, as functions of I(X), I(Y) and I(X∪Y), and the constraints that tell them apart."""
 
 from orf_ir.similarity.constraints import CONSTRAINTS, Counterexample, Sample, check_constraints
-from orf_ir.similarity.measures import (
+from orf_ir.similarity.functions import (
     conditional,
     cosine,
     icm,
     jaccard,
     lin,
     pmi,
+    precision_at,
     tversky_linear,
     tversky_ratio,
 )
 from orf_ir.similarity.nearest import most_similar
-from orf_ir.similarity.precision import precision_at
 from orf_ir.similarity.quantities import Quantities, from_counts, from_features, from_vectors
 
 __all__ = [

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints
 from orf_ir.messages import InputError, progress
-from orf_ir.similarity.measures import icm
+from orf_ir.similarity.functions import icm
 from orf_ir.similarity.quantities import Quantities, as_rows, from_features
 from orf_ir.threads import in_threads
 

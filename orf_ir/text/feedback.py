@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints, offsets_of, positions_within
-from orf_ir.text.clustering import unit_rows
 from orf_ir.text.counting import with_values
+from orf_ir.text.projections import unit_rows
 
 SMOOTHING_WITH_FEEDBACK = 0.3
 SMOOTHED_DEPTH = 200

@@ -1,4 +1,4 @@
-"""Topics, categories and clusters as features of words (chapter 6 of the thesis)."""
+"""Topics, categories and clusters as features of words, and texts as rows of such features (the thesis's chapter 6)."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from orf_ir.arrays import Texts, number_groups, starts_group
+from orf_ir.arrays import Ints, Texts, number_groups, starts_group
 from orf_ir.information.units import bits, cut_below
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, count, note
+from orf_ir.text.counting import with_values
 from orf_ir.text.statistics import Statistics
 
 
@@ -86,3 +87,64 @@ def stacked(statistics: Statistics, projections: Iterable[Projection]) -> sparse
         if not group.terms.equals(statistics.terms.texts):
             raise InputError(f"{group} was learned on an index with other terms; learn it again on this one")
     return sparse.hstack([group.information for group in groups], format="csr") if groups else None
+
+
+_ROUNDS = 20
+_MOST_DOCUMENTS = 50_000
+
+
+def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
+    norms = np.sqrt(with_values(rows, rows.data**2).sum(axis=1))
+    return with_values(rows, rows.data / np.repeat(np.where(norms > 0, norms, 1), np.diff(rows.indptr)))
+
+
+def cluster(statistics: Statistics, clusters: int | None, seed: int) -> tuple[sparse.csr_array, Ints]:
+    """Spherical k-means on tf·idf. Returns the counts of the documents used (a sample, if many) and their clusters."""
+    random = np.random.default_rng(seed)
+    rows = np.flatnonzero(np.diff(statistics.counts.indptr))
+    if len(rows) > _MOST_DOCUMENTS:
+        rows = np.sort(random.choice(rows, _MOST_DOCUMENTS, replace=False))
+    size = len(rows)
+    clusters = max(2, round(size**0.5)) if clusters is None else clusters
+    if not isinstance(clusters, int | np.integer) or not 2 <= clusters <= size:
+        raise InputError(f"clusters must be a whole number from 2 to {size:,}, the documents used, not {clusters!r}")
+    counts = statistics.counts[rows]
+    points = unit_rows(with_values(counts, counts.data * statistics.idf[counts.indices]))
+    centres = points[random.choice(size, clusters, replace=False)]
+    labels = np.full(size, -1)
+    for _ in range(_ROUNDS):
+        likeness = (points @ centres.T).toarray()
+        # A document that meets no centre yet stays out, or the first cluster would collect them all.
+        previous, labels = labels, np.where(likeness.any(axis=1), likeness.argmax(axis=1), -1)
+        if np.array_equal(previous, labels):
+            break
+        placed = np.flatnonzero(labels >= 0)
+        members = sparse.csr_array((np.ones(len(placed)), (labels[placed], placed)), shape=(clusters, size))
+        centres = unit_rows(members @ points)
+    return counts, labels
+
+
+WORD_MODELS = ("tf.idf", "tf", "idf")
+
+
+def represent(
+    statistics: Statistics,
+    texts: Iterable[str],
+    projections: Iterable[Projection],
+    words: str,
+    weight: float,
+    threshold: float,
+) -> sparse.csr_array:
+    if words not in WORD_MODELS:
+        raise InputError(f"words must be one of {WORD_MODELS}, not {words!r}")
+    check_amount("weight", weight)
+    check_amount("threshold", threshold)
+    on_labels = stacked(statistics, projections)
+    counts = statistics.count(texts)
+    if unknown := counts.shape[1] - len(statistics.terms):
+        note(f"left out {count(unknown, 'term')} that the index lacks; index these texts too for them to count")
+        counts = counts[:, : len(statistics.terms)]
+    idf = statistics.idf[counts.indices]
+    information = cut_below(idf, threshold) if words != "tf" else np.where(idf >= threshold, 1.0, 0.0)
+    on_words = with_values(counts, weight * information * (1 if words == "idf" else counts.data))
+    return on_words if on_labels is None else sparse.hstack([on_words, counts @ on_labels], format="csr")

@@ -9,8 +9,8 @@ from scipy import sparse
 from orf_ir.arrays import Bools, Floats, Ints, Texts, starts_group, take
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
-from orf_ir.ranking import rank_order
-from orf_ir.similarity.measures import check_icm_weights, icm
+from orf_ir.ordering import rank_order
+from orf_ir.similarity.functions import check_icm_weights, icm
 from orf_ir.similarity.quantities import Quantities, from_features
 from orf_ir.text.counting import with_values
 from orf_ir.text.feedback import SMOOTHED_DEPTH, SMOOTHING_WITH_FEEDBACK, smoothed, widened

@@ -14,7 +14,7 @@ from orf_ir.messages import InputError, progress
 from orf_ir.text.analysis import Analysis
 from orf_ir.text.counting import count_matrix, count_texts
 from orf_ir.text.lexicon import Lexicon
-from orf_ir.trec.columns import as_ids
+from orf_ir.trec.rows import as_ids
 
 
 @dataclass(frozen=True, eq=False)

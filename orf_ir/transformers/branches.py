@@ -14,10 +14,10 @@ from orf_ir.arrays import Ints, Texts, to_numpy, to_texts
 from orf_ir.fusion.output import frame_of
 from orf_ir.messages import InputError
 from orf_ir.transformers.results import HELP_URL, RANKING_COLUMNS
-from orf_ir.trec.columns import frame_ids
 from orf_ir.trec.direction import note_distances
-from orf_ir.trec.loading import load_runs
-from orf_ir.trec.run import RunSet
+from orf_ir.trec.rows import frame_ids
+from orf_ir.trec.runs import load_runs
+from orf_ir.trec.store import RunSet
 
 # A docid belongs to one index and features to one branch: passed on, they would mislead the next stage.
 _BRANCH_ONLY = {"docid", "features"}

@@ -12,7 +12,7 @@ from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.registry import DEFAULT_METHOD
 from orf_ir.transformers.branches import Branches, Join, as_runs, with_carried
 from orf_ir.transformers.results import RANKING_COLUMNS
-from orf_ir.trec.columns import frame_ids
+from orf_ir.trec.rows import frame_ids
 
 
 class Features(Branches):
@@ -46,7 +46,7 @@ class Features(Branches):
 
     def _scores(self, pool: Pool) -> tuple[Texts, Texts, Floats]:
         scores = pool.dense(pool.scores, float(self.missing)).T
-        return take(pool.qids, pool.sample), pool.docnos_at(np.arange(pool.n_items)), scores
+        return take(pool.qids, pool.query), pool.docnos_at(np.arange(pool.n_documents)), scores
 
     def transform_outputs(self, input_columns: list[str]) -> list[str]:
         carried = self._carried_columns(input_columns)

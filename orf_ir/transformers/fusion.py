@@ -10,14 +10,14 @@ import pyterrier as pt
 
 from orf_ir.fusion.driver import check_depth
 from orf_ir.fusion.method import Method, Weighted
-from orf_ir.fusion.model import Model
 from orf_ir.fusion.output import fused_columns
 from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
+from orf_ir.learning.model import Model
 from orf_ir.messages import InputError
 from orf_ir.transformers.branches import Branches, as_runs, with_carried
 from orf_ir.transformers.results import RANKING_COLUMNS
-from orf_ir.trec.columns import frame_ids
 from orf_ir.trec.qrels import load_qrels
+from orf_ir.trec.rows import frame_ids
 
 
 class Fusion(Branches, pt.Estimator):
@@ -78,7 +78,7 @@ class Fusion(Branches, pt.Estimator):
 
         No method stops early, so the validation topics are not used.
         """
-        from orf_ir.analysis.fitting import DEFAULT_LEARNER, fit
+        from orf_ir.learning.fitting import DEFAULT_LEARNER, fit
 
         method = self.method
         if isinstance(method, Model):

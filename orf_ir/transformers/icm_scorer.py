@@ -18,7 +18,7 @@ from orf_ir.text.projections import Projection, stacked
 from orf_ir.text.scoring import Candidates, Settings, score
 from orf_ir.transformers.results import HELP_URL, reranked
 from orf_ir.transformers.term_index import TermIndex
-from orf_ir.trec.columns import as_numbers, frame_ids
+from orf_ir.trec.rows import as_numbers, frame_ids
 
 _QUERIES_AT_ONCE = 256  # bounds the documents that are in memory together
 

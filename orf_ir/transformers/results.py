@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Floats, positions_within, to_numpy
-from orf_ir.ranking import Key, rank_order, strictly_falling
-from orf_ir.trec.columns import frame_ids
+from orf_ir.ordering import Key, rank_order, strictly_falling
+from orf_ir.trec.rows import frame_ids
 
 # Without a help_url, drawing a schematic downloads PyTerrier's documentation index.
 HELP_URL = "https://pyterrier.readthedocs.io/en/latest/transformer.html"

@@ -12,10 +12,8 @@ from orf_ir.messages import InputError
 from orf_ir.similarity.quantities import Quantities, from_counts
 from orf_ir.text import storage
 from orf_ir.text.analysis import Snowball
-from orf_ir.text.clustering import cluster
 from orf_ir.text.lucene import Lucene, read_lucene
-from orf_ir.text.projections import Projection, project
-from orf_ir.text.representation import represent
+from orf_ir.text.projections import Projection, cluster, project, represent
 from orf_ir.text.statistics import Statistics
 from orf_ir.transformers.engine_indexes import Pisa, Terrier, read_pisa, read_terrier
 from orf_ir.transformers.results import HELP_URL

@@ -8,7 +8,7 @@ from orf_ir.arrays import Bools, Texts, to_texts
 from orf_ir.messages import InputError, count, note
 from orf_ir.trec.direction import note_distances
 from orf_ir.trec.qrels import Qrels
-from orf_ir.trec.run import RunSet
+from orf_ir.trec.store import RunSet
 
 
 def check_overlap(names: Sequence[str], qids: Texts, answered: Bools) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from orf_ir.arrays import starts_group, to_numpy
 from orf_ir.messages import note
-from orf_ir.ranking import best_first
-from orf_ir.trec.run import Batch, Run, RunSet
+from orf_ir.ordering import best_first
+from orf_ir.trec.store import Batch, Run, RunSet
 
 _GLANCE_ROWS = 2000
 

@@ -4,8 +4,7 @@ from typing import Any, TypeAlias
 
 from orf_ir.messages import BadRowError, InputError
 from orf_ir.trec.files import naming
-from orf_ir.trec.loading import source_pieces
-from orf_ir.trec.sources import is_path
+from orf_ir.trec.runs import is_path, source_pieces
 
 Qrels: TypeAlias = dict[str, dict[str, int]]
 

@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 import orf_ir
 from orf_ir.information.adaptive import Adaptive
-from orf_ir.information.signals import Signals
+from orf_ir.information.rankings import Rankings
 
 
 def naive(lists):
@@ -56,7 +56,7 @@ def test_at_fixed_weights_a_rising_document_never_scores_lower(seed):
     scores = np.where(rng.random((15, 3)) < 0.3, np.nan, rng.normal(size=(15, 3)))
 
     def squares(matrix):
-        signals = Signals.from_values(matrix)
+        signals = Rankings.from_values(matrix)
         return signals.dense(Adaptive(signals, np.ones(3)).squares, 0.0)
 
     for item in range(15):

@@ -28,7 +28,7 @@ def folder(tmp_path):
 
 
 def lazy_runs(folder, monkeypatch):
-    monkeypatch.setattr("orf_ir.trec.distributed.PARTITION_BYTES", 1500)
+    monkeypatch.setattr("orf_ir.trec.partitions.PARTITION_BYTES", 1500)
     files = [orf_ir.read_run(folder / name, dask=True) for name in ("b.tsv", "c.csv.gz", "d")]
     assert files[0].npartitions > 3
     return [dd.read_parquet(folder / "a.parquet", split_row_groups=True), *files]

@@ -9,8 +9,7 @@ import orf_ir
 from orf_ir.fusion.methods.voting import Copeland
 from orf_ir.fusion.normalisation import NORMALISATIONS
 from orf_ir.fusion.registry import METHODS
-from orf_ir.trec import reading
-from orf_ir.trec import run as storage
+from orf_ir.trec import formats, store
 
 
 @pytest.mark.parametrize("ties", [False, True])
@@ -22,7 +21,7 @@ def test_output_ignores_the_order_of_rows_and_runs_and_the_batching(monkeypatch,
     expected = orf_ir.fuse(runs, method)
     shuffled = {key: as_frame(runs[key]).sample(frac=1, random_state=1) for key in "dbeac"}
     pd.testing.assert_frame_equal(orf_ir.fuse(shuffled, method), expected, check_exact=True)
-    monkeypatch.setattr(storage, "BATCH_ROWS", 1)
+    monkeypatch.setattr(store, "BATCH_ROWS", 1)
     pd.testing.assert_frame_equal(orf_ir.fuse(shuffled, method), expected, check_exact=True)
 
 
@@ -77,8 +76,8 @@ def test_deep_queries_in_any_order_and_across_blocks(monkeypatch, tmp_path, memo
         as_frame(shuffled).to_csv(tmp_path / str(seed), sep=" ", index=False)
     expected = pd.concat([orf_ir.fuse([{qid: run[qid]} for run in runs]) for qid in runs[0]], ignore_index=True)
     monkeypatch.setenv("ORF_IR_MEMORY_MB", memory)
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 25_000)
-    monkeypatch.setattr(storage, "BATCH_ROWS", 7000)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", 25_000)
+    monkeypatch.setattr(store, "BATCH_ROWS", 7000)
     pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
 
 
@@ -112,15 +111,15 @@ def test_runs_spilled_to_disk_give_the_same_result(monkeypatch, tmp_path):
     (tmp_path / "distances").write_text("".join(f"{q} Q0 d{r} {r} {r} t\n" for r in range(9) for q in range(1, 31)))
     expected = orf_ir.fuse(tmp_path)
     monkeypatch.setenv("ORF_IR_MEMORY_MB", "0")
-    monkeypatch.setattr(reading, "BLOCK_BYTES", 500)
-    monkeypatch.setattr(storage, "BATCH_ROWS", 200)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(store, "BATCH_ROWS", 200)
     pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
 
 
 def test_a_query_past_the_quadratic_limit_is_refused(monkeypatch):
     monkeypatch.setattr(Copeland, "most_documents", 12)
     assert len(orf_ir.fuse(random_runs(0, n_docs=12, full=True), "copeland")) == 36
-    with pytest.raises(orf_ir.InputError, match=r"13 items.*oiq_copula"):
+    with pytest.raises(orf_ir.InputError, match=r"13 documents.*oiq_copula"):
         orf_ir.fuse(random_runs(0, n_docs=13, full=True), "copeland")
 
 

@@ -10,7 +10,7 @@ import pytest
 from samples import as_frame, orders, random_runs
 
 import orf_ir
-from orf_ir.trec import reading
+from orf_ir.trec import formats
 
 ROWS = [("2", "x", 1, 9.5), ("2", "y", 2, 3.0), ("2", "w", 3, -1.0), ("10", "y", 1, 0.002), ("10", "z", 2, 0.001)]
 ORDER = {"2": ["x", "y", "w"], "10": ["y", "z"]}
@@ -63,13 +63,13 @@ def save(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("block", [reading.BLOCK_BYTES, 70])
+@pytest.mark.parametrize("block", [formats.BLOCK_BYTES, 70])
 @pytest.mark.parametrize("habit", AS_SAVED)
 def test_a_run_as_people_save_it_reads_as_the_clean_one(save, monkeypatch, habit, block):
     clean = orf_ir.read_run(save(CLEAN, "clean"))
     assert orders(clean) == ORDER
     assert list(clean["rank"]) == [0, 1, 2, 0, 1]
-    monkeypatch.setattr(reading, "BLOCK_BYTES", block)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", block)
     pd.testing.assert_frame_equal(orf_ir.read_run(save(AS_SAVED[habit])), clean)
 
 
@@ -97,7 +97,7 @@ def test_ids_are_text(save):
     assert orders(orf_ir.read_run(save("# slow path\n" + text))) == {"001": ids}
 
 
-@pytest.mark.parametrize("block", [reading.BLOCK_BYTES, 50])
+@pytest.mark.parametrize("block", [formats.BLOCK_BYTES, 50])
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -112,7 +112,7 @@ def test_ids_are_text(save):
     ],
 )
 def test_a_bad_row_is_named_or_skipped(save, monkeypatch, row, cause, block):
-    monkeypatch.setattr(reading, "BLOCK_BYTES", block)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", block)
     path = save(f"\n{CLEAN}{row}\n", "broken.run")
     with pytest.raises(orf_ir.InputError, match=f"broken.run, line 7: .*{cause}"):
         orf_ir.read_run(path)

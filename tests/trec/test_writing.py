@@ -5,7 +5,7 @@ from samples import as_frame, orders, random_runs
 
 import orf_ir
 from orf_ir.arrays import to_texts
-from orf_ir.ranking import best_first, rank_order, strictly_falling
+from orf_ir.ordering import best_first, rank_order, strictly_falling
 
 
 @pytest.mark.parametrize("seed", range(20))

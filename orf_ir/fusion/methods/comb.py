@@ -1,4 +1,4 @@
-"""Combinations of normalised scores: the Comb family of Fox and Shaw (1994) and its relatives."""
+"""Combinations of normalised scores: the Comb family of Fox and Shaw (1994), and the thesis's averages."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,11 +7,12 @@ import numpy as np
 
 from orf_ir.arrays import Floats, offsets_of
 from orf_ir.fusion.method import Property, Weighted, parameter, per_run
+from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import Normalising, share
 from orf_ir.fusion.pool import Pool
-from orf_ir.information.signals import ordered_sum
+from orf_ir.information.rankings import ordered_sum
 from orf_ir.messages import InputError
-from orf_ir.ranking import best_first
+from orf_ir.ordering import best_first
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class CombMNZ(Normalising, Weighted, name="combmnz"):
         return self.non_negative(pool)
 
     def score(self, pool: Pool) -> Floats:
-        listing = pool.listings if self.weights is None else pool.sum(self.run_weights(pool)[pool.signal])
+        listing = pool.listings if self.weights is None else pool.sum(self.run_weights(pool)[pool.run])
         return super().score(pool) * listing
 
 
@@ -73,7 +74,7 @@ class _OrderStatistic(Normalising):
     def _at(self, pool: Pool, fraction: float) -> Floats:
         """The score that far from highest to lowest among the runs that list a document."""
         scores = self.normalise(pool).listed
-        falling = scores[best_first(pool.item, scores)]
+        falling = scores[best_first(pool.document, scores)]
         place = offsets_of(pool.listings)[:-1] + (pool.listings - 1) * fraction
         return (falling[np.floor(place).astype(int)] + falling[np.ceil(place).astype(int)]) / 2
 
@@ -119,3 +120,56 @@ class Convex(Weighted, name="convex"):
             )
         scaled = share(pool, pool.finite_scores - pool.spread(floor), pool.highest - floor)
         return self.weigh(pool, scaled) / ordered_sum(self.run_weights(pool))
+
+
+@dataclass(frozen=True)
+class Mean(Normalising, Weighted, name="mean"):
+    """Arithmetic mean of normalised scores."""
+
+    properties = frozenset({Property.MONOTONICITY})
+
+    def terms(self, pool: Pool) -> Floats:
+        return self.weigh(pool, self.non_negative(pool)) / ordered_sum(self.run_weights(pool))
+
+
+@dataclass(frozen=True)
+class _Floored(Normalising, Weighted):
+    floor: float = parameter(0.001, low=1e-6, high=1, grid=(0.0001, 0.001, 0.01, 0.1))  # or one 0 wipes out the rest
+    properties = frozenset({Property.MONOTONICITY})
+
+    def _floored(self, pool: Pool) -> Floats:
+        return np.maximum(self.non_negative(pool), self.floor)
+
+
+@dataclass(frozen=True)
+class Geometric(_Floored, name="geometric"):
+    """Geometric mean of normalised scores, each at least `floor`."""
+
+    def score(self, pool: Pool) -> Floats:
+        gains = pool.sum(self.weigh(pool, np.log(self._floored(pool) / self.floor)))
+        return self.floor * np.exp(gains / ordered_sum(self.run_weights(pool)))
+
+
+@dataclass(frozen=True)
+class Harmonic(_Floored, name="harmonic"):
+    """Harmonic mean of normalised scores, each at least `floor`."""
+
+    def score(self, pool: Pool) -> Floats:
+        inverses = pool.dense(1 / self._floored(pool), 1 / self.floor) * self.run_weights(pool)[:, None]
+        return ordered_sum(self.run_weights(pool)) / ordered_sum(inverses)
+
+
+@dataclass(frozen=True)
+class Max(Coarse, Normalising, name="max"):
+    """Highest normalised score."""
+
+    def score(self, pool: Pool) -> Floats:
+        return pool.largest(self.non_negative(pool))
+
+
+@dataclass(frozen=True)
+class Min(Coarse, Normalising, name="min"):
+    """Lowest normalised score."""
+
+    def score(self, pool: Pool) -> Floats:
+        return pool.dense(self.non_negative(pool), 0.0).min(axis=0)

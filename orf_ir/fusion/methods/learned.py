@@ -10,7 +10,7 @@ from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.training import JudgedPool, Tabled, Training
 from orf_ir.information.adaptive import Adaptive
 from orf_ir.messages import InputError
-from orf_ir.ranking import rank_order
+from orf_ir.ordering import rank_order
 
 _PRIOR = 2.0  # how much of the default a model always keeps
 _PENALTY = 0.5  # on differences between runs
@@ -47,7 +47,7 @@ class OIQLearned(Tabled, name="oiq_learned"):
 
 def _ingredients(pool: Pool) -> tuple[Floats, Floats]:
     """Squared information for each entry, and the default's weights. The more runs, the less their scores count."""
-    adaptive = Adaptive(pool, np.ones(pool.n_signals))
+    adaptive = Adaptive(pool, np.ones(pool.n_runs))
     score_share = 0.2 + 0.6 / np.maximum((pool.depths > 0).sum(axis=0), 2)
     return adaptive.squared_information(pool.spread(score_share)), adaptive.shared(adaptive.weights)
 
@@ -63,9 +63,9 @@ def _examples(judged: JudgedPool) -> _Examples:
     pool = judged.pool
     squares, weights = _ingredients(pool)
     default = pool.sum(pool.spread(weights) * squares)
-    top = rank_order(pool.sample, [default], pool.docnos_at, _TRAINING_DEPTH)
+    top = rank_order(pool.query, [default], pool.docnos_at, _TRAINING_DEPTH)
     plain = pool.dense(squares, 0.0)[:, top].T
-    scaled = plain * (weights * (pool.depths > 0).sum(axis=0)).T[pool.sample[top]]
+    scaled = plain * (weights * (pool.depths > 0).sum(axis=0)).T[pool.query[top]]
     sizes = np.minimum(pool.sizes, _TRAINING_DEPTH)
     return _Examples(np.stack([plain, scaled], axis=1), _PRIOR * default[top], judged.labels[top], sizes)
 

@@ -42,7 +42,7 @@ class OIQ(Coarse, name="oiq"):
     most_documents = dominance.MOST_FOR_UNANIMITY
 
     def score(self, pool: Pool) -> Floats:
-        return bits(dominance.count_above(pool), pool.sizes[pool.sample])
+        return bits(dominance.count_above(pool), pool.sizes[pool.query])
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class UIR(Coarse, name="uir"):
     most_documents = dominance.MOST_FOR_UNANIMITY
 
     def score(self, pool: Pool) -> Floats:
-        return (dominance.count_below(pool) - dominance.count_above(pool)) / pool.sizes[pool.sample]
+        return (dominance.count_below(pool) - dominance.count_above(pool)) / pool.sizes[pool.query]
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ def _totals(training: Training, width: int, tally: Callable[[Pool, Floats], tupl
     totals = np.zeros((training.n_runs, width + 1))
     for pool, hits in training.hits():
         cells, amounts = tally(pool, hits)
-        np.add.at(totals, (pool.signal, np.minimum(cells, width)), amounts)
+        np.add.at(totals, (pool.run, np.minimum(cells, width)), amounts)
     return totals[:, :width]
 
 
@@ -42,7 +42,7 @@ class MAPFuse(Tabled, name="mapfuse"):
         return training.average_precisions()[:, None]
 
     def terms(self, pool: Pool) -> Floats:
-        return np.array(self.table)[pool.signal, 0] / pool.ranks
+        return np.array(self.table)[pool.run, 0] / pool.ranks
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class SlideFuse(PosFuse, name="slidefuse"):
         totals = np.pad(np.cumsum(self.table, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
         start = np.maximum(pool.places - self.w, 0)
         stop = np.minimum(pool.places + self.w + 1, pool.spread(pool.depths))
-        low, high = (totals[pool.signal, np.minimum(end, totals.shape[1] - 1)] for end in (start, stop))
+        low, high = (totals[pool.run, np.minimum(end, totals.shape[1] - 1)] for end in (start, stop))
         return pool.shared_in_ties((high - low) / (stop - start))
 
 
@@ -117,7 +117,7 @@ class BayesFuse(Tabled, name="bayesfuse"):
         return pool.shared_in_ties(_log_odds(chances) - _log_odds(np.array(_BAYES_FLOOR)))
 
     def score(self, pool: Pool) -> Floats:
-        return super().score(pool) + pool.n_signals * _log_odds(np.array(_BAYES_FLOOR))
+        return super().score(pool) + pool.n_runs * _log_odds(np.array(_BAYES_FLOOR))
 
 
 def _log_odds(chances: Floats) -> Floats:

@@ -10,7 +10,7 @@ from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import borda_points
 from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
-from orf_ir.ranking import rank_order
+from orf_ir.ordering import rank_order
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Condorcet(Coarse, Weighted, name="condorcet"):
     """Places from the end after a merge sort by majority, from the default's order (Montague and Aslam, 2002)."""
 
     def score(self, pool: Pool) -> Floats:
-        start = rank_order(pool.sample, [self.tie_break(pool)], pool.docnos_at)
-        scores = np.empty(pool.n_items)
+        start = rank_order(pool.query, [self.tie_break(pool)], pool.docnos_at)
+        scores = np.empty(pool.n_documents)
         order = dominance.sort_by_majority(pool, self.run_weights(pool), start)
-        scores[order] = pool.sizes[pool.sample] - positions_within(pool.sizes)
+        scores[order] = pool.sizes[pool.query] - positions_within(pool.sizes)
         return scores
 
 

@@ -1,1 +1,0 @@
-"""What a researcher does round fusion: fit, compare, inspect, explain and check."""

@@ -1,0 +1,1 @@
+"""Learning from judgements: fitting, cross-validation and models."""

@@ -1,0 +1,79 @@
+"""Similarity functions. Each takes `Quantities` and returns one value a pair; a ratio of 0 to 0 is 0."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from orf_ir.arrays import Floats
+from orf_ir.messages import InputError
+from orf_ir.similarity.quantities import Quantities
+
+
+def check_icm_weights(alpha1: float, alpha2: float, beta: float) -> None:
+    if not max(alpha1, alpha2) <= beta <= alpha1 + alpha2 + 1e-12 < np.inf:
+        raise InputError(
+            f"ICM needs max(alpha1, alpha2) <= beta <= alpha1 + alpha2, not {alpha1=}, {alpha2=}, {beta=}: "
+            "outside that range it rewards what the two do not share, or punishes what they do"
+        )
+
+
+def icm(pairs: Quantities, alpha1: float = 1, alpha2: float = 1, beta: float = 1.5) -> Floats:
+    """The Information Contrast Model, α1·I(X) + α2·I(Y) - β·I(X∪Y). With α1 > α2, X is the more specific one."""
+    check_icm_weights(alpha1, alpha2, beta)
+    return beta * pairs.shared - (beta - alpha1) * pairs.x - (beta - alpha2) * pairs.y
+
+
+def pmi(pairs: Quantities) -> Floats:
+    """Pointwise mutual information, in bits."""
+    return pairs.shared
+
+
+def conditional(pairs: Quantities) -> Floats:
+    """P(X | Y). For P(Y | X), pass `pairs.swapped()`."""
+    return np.exp2(pairs.shared - pairs.x)
+
+
+def lin(pairs: Quantities) -> Floats:
+    """Lin's measure, 2·I(X∩Y) / (I(X) + I(Y))."""
+    return _ratio(2 * pairs.shared, pairs.x + pairs.y)
+
+
+def jaccard(pairs: Quantities) -> Floats:
+    """I(X∩Y) / I(X∪Y)."""
+    return _ratio(pairs.shared, pairs.union)
+
+
+def cosine(pairs: Quantities) -> Floats:
+    """I(X∩Y) / √(I(X)·I(Y)): the usual cosine for vectors, Ochiai's coefficient for features."""
+    return _ratio(pairs.shared, np.sqrt(pairs.x * pairs.y))
+
+
+def tversky_linear(pairs: Quantities, common: float = 1, only_x: float = 0.5, only_y: float = 0.5) -> Floats:
+    """Tversky's linear contrast: the weighted information in X∩Y, less that in X alone and in Y alone."""
+    return common * pairs.shared - _differences(pairs, only_x, only_y)
+
+
+def tversky_ratio(pairs: Quantities, only_x: float = 0.5, only_y: float = 0.5) -> Floats:
+    """Tversky's ratio contrast. Weights of 1 give Jaccard's measure, and weights of 0.5 give Lin's."""
+    return _ratio(pairs.shared, pairs.shared + _differences(pairs, only_x, only_y))
+
+
+def _differences(pairs: Quantities, only_x: float, only_y: float) -> Floats:
+    if not (0 <= only_x < np.inf and 0 <= only_y < np.inf):
+        raise InputError(f"Tversky's weights must be 0 or more, not {only_x=}, {only_y=}")
+    return only_x * (pairs.x - pairs.shared) + only_y * (pairs.y - pairs.shared)
+
+
+def _ratio(above: Floats, below: Floats) -> Floats:
+    return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below != 0)
+
+
+def precision_at(similarities: ArrayLike, related: ArrayLike, k: int) -> float:
+    """The share of related pairs among the `k` most similar, expected over all orders of a tie at the cut."""
+    values, hits = np.asarray(similarities, np.float64), np.asarray(related, np.bool_)
+    if values.ndim != 1 or values.shape != hits.shape or np.isnan(values).any():
+        raise InputError("precision needs one similarity, not NaN, and one true or false label for each pair")
+    if not 1 <= k <= len(values):
+        raise InputError(f"k must be from 1 to {len(values)}, the number of pairs, not {k}")
+    cut = np.partition(values, -k)[-k]
+    above = values > cut
+    return float(hits[above].sum() + (k - above.sum()) * hits[values == cut].mean()) / k

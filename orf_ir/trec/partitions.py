@@ -1,0 +1,84 @@
+"""Runs as Dask DataFrames of qid, docno, score and rank."""
+
+from pathlib import Path
+from typing import Any
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+
+from orf_ir.arrays import to_texts
+from orf_ir.messages import InputError, count, note
+from orf_ir.trec.files import FilePath, naming, open_bytes, plain_lines
+from orf_ir.trec.formats import file_pieces, read_block, text_layout
+from orf_ir.trec.layout import Layout, require_columns
+from orf_ir.trec.lines import parse_block
+from orf_ir.trec.rows import Rows, rows_from_table
+from orf_ir.trec.runs import is_path, source_pieces
+
+PARTITION_BYTES = 64 << 20
+_NO_ROWS = Rows(to_texts([]), to_texts([]), {"score": np.zeros(0)})
+
+
+def _as_frame(rows: Rows) -> pd.DataFrame:
+    if rows.skipped:
+        note(f"skipped {count(rows.skipped, 'bad row')}")
+    ids = {"qid": pd.arrays.ArrowStringArray(rows.qids), "docno": pd.arrays.ArrowStringArray(rows.docnos)}
+    return pd.DataFrame({**ids, "score": rows.scores, "rank": rows.ranks})
+
+
+def as_partitions(name: str, source: Any, skip_bad_rows: bool = False) -> dd.DataFrame:
+    """Any kind of run with checked columns under their usual names."""
+    if is_path(source):
+        return read_partitions(source, skip_bad_rows)
+    if not isinstance(source, dd.DataFrame):
+        with naming(f"run {name!r}"):
+            parts = [_as_frame(piece()) for piece in source_pieces(source, "run", skip_bad_rows)]
+        return dd.from_pandas(pd.concat(parts or [_as_frame(_NO_ROWS)]), npartitions=1)
+    with naming(f"run {name!r}"):
+        require_columns(list(source.columns), "run")
+    return source.map_partitions(_checked_partition, name, skip_bad_rows, meta=_as_frame(_NO_ROWS))
+
+
+def _checked_partition(partition: pd.DataFrame, name: str, skip_bad_rows: bool) -> pd.DataFrame:
+    with naming(f"run {name!r}"):
+        return _as_frame(rows_from_table(partition, "run", skip_bad_rows))
+
+
+def read_partitions(path: FilePath, skip_bad_rows: bool = False) -> dd.DataFrame:
+    """A partition for each range of bytes of a plain run file. Other formats cannot be split, and make one."""
+    path = Path(path).absolute()
+    with naming(path), open_bytes(path) as stream, path.open("rb") as raw:
+        start = read_block(stream)
+        layout = text_layout(start, "run") if raw.read(len(start)) == start else None
+    meta = _as_frame(_NO_ROWS)
+    if layout is None or layout.quoted:
+        return dd.from_map(_read_whole, [path], args=[skip_bad_rows], meta=meta)
+    starts = range(0, path.stat().st_size, PARTITION_BYTES)
+    spans = [(start, start + PARTITION_BYTES) for start in starts]
+    return dd.from_map(_read_span, spans, args=[path, layout, skip_bad_rows], meta=meta)
+
+
+def _read_whole(path: Path, skip_bad_rows: bool) -> pd.DataFrame:
+    frames = []
+    for piece in file_pieces(path, "run", skip_bad_rows):
+        with naming(path):
+            frames.append(_as_frame(piece()))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _read_span(span: tuple[int, int], path: Path, layout: Layout, skip_bad_rows: bool) -> pd.DataFrame:
+    """The lines that start within the span."""
+    start, stop = span
+    with path.open("rb") as stream:
+        if start:
+            stream.seek(start - 1)
+            stream.readline()
+        data = stream.read(stop - stream.tell() - 1) + stream.readline() if stream.tell() < stop else b""
+    try:
+        return _as_frame(parse_block(lines, layout, 1, skip_bad_rows) if (lines := plain_lines(data)) else _NO_ROWS)
+    except InputError:
+        for piece in file_pieces(path, "run", skip_bad_rows):  # only a read from the start knows the line's number
+            with naming(path):
+                piece()
+        raise

@@ -1,0 +1,88 @@
+import ir_measures
+import numpy as np
+import pandas as pd
+import pytest
+from samples import campaign, random_runs, ranking
+
+import orf_ir
+from orf_ir.reports.tables import render
+
+RUNS, QRELS = campaign(0)
+
+
+@pytest.mark.parametrize(
+    "measures",
+    [["AP", "nDCG@10", "Bpref", "NumRet", "SetP", "Rprec"], ["P@5", "nDCG@20", "R@10", "AP@7"], ["AP", "RR"]],
+)
+@pytest.mark.parametrize("ties", [False, True])
+def test_values_are_those_of_ir_measures(measures, ties):
+    (run,) = random_runs(1, n_runs=1, n_queries=25, n_docs=200, ties=ties)
+    expected = ir_measures.calc_aggregate(map(ir_measures.parse_measure, measures), QRELS, run)
+    assert dict(orf_ir.evaluate(run, QRELS, measures).iloc[0]) == pytest.approx(
+        {str(k): v for k, v in expected.items()}
+    )
+
+
+def test_all_providers_see_trec_evals_order_of_ties():
+    run = {"1": {"a": 1 + 1e-12, "b": 1.0}}
+    assert list(orf_ir.evaluate(run, {"1": {"a": 1}}, ["RR", "RR@10", "Judged@1"]).iloc[0]) == [0.5, 0.5, 0]
+
+
+def test_gains_do_not_leak_between_measures():
+    run, qrels = ranking("a", "b"), {"1": {"a": 1, "b": 2}}
+    measures = ["nDCG(gains={0:0,1:1,2:9})", "nDCG"]
+    discount = 1 / np.log2(3)
+    expected = [(1 + 9 * discount) / (9 + discount), (1 + 2 * discount) / (2 + discount)]
+    assert list(orf_ir.evaluate(run, qrels, measures).iloc[0]) == pytest.approx(expected)
+
+
+def test_a_missing_query_counts_zero_and_is_reported():
+    with pytest.warns(orf_ir.Note, match="mine lacks 1 of 2 judged queries"):
+        table = orf_ir.evaluate({"mine": ranking("a")}, {"1": {"a": 1}, "2": {"a": 1}}, "map", per_query=True)
+    assert table["AP"].to_dict() == {("mine", "1"): 1, ("mine", "2"): 0}
+
+
+def test_a_query_with_only_negative_labels_scores_zero():
+    run = ranking("a", "b") | {"2": {"a": 2, "b": 1}}
+    table = orf_ir.evaluate(
+        run, {"1": {"a": -2, "b": -5}, "2": {"a": -2, "b": 1}}, ["AP", "nDCG", "Bpref"], per_query=True
+    )
+    assert table.to_numpy().tolist() == [[0, 0, 0], [0.5, pytest.approx(1 / np.log2(3)), 1]]
+
+
+def test_no_overlap_with_the_qrels_is_an_error():
+    with pytest.raises(orf_ir.InputError, match=r"'1'.*'001'"):
+        orf_ir.evaluate(ranking("a"), {"001": {"a": 1}})
+
+
+def test_distances_are_read_as_trec_eval_does_with_a_warning():
+    run = pd.DataFrame({"qid": "1", "docno": ["a", "b"], "score": np.float32([0.1, 0.9]), "rank": [1, 2]})
+    with pytest.warns(orf_ir.Note, match="like trec_eval"):
+        assert orf_ir.evaluate(run, {"1": {"a": 1}}, "RR")["RR"].item() == 0.5
+
+
+def test_a_repeated_document_counts_once():
+    run = pd.DataFrame({"qid": "1", "docno": ["a", "a", "b"], "score": [3, 2, 1]})
+    with pytest.warns(orf_ir.Note, match="1 repeated document"):
+        assert orf_ir.evaluate(run, {"1": {"b": 1}}, "RR@2")["RR@2"].item() == 0.5
+
+
+def test_qrels_from_ir_datasets(demo, tmp_path, monkeypatch):
+    monkeypatch.setenv("IR_DATASETS_HOME", str(tmp_path))
+    ir_datasets = pytest.importorskip("ir_datasets")
+    ir_datasets.registry.register("orf-demo", ir_datasets.create_dataset(qrels_trec=str(demo / "qrels.txt")))
+    assert orf_ir.evaluate(demo / "runs", "irds:orf-demo").equals(orf_ir.evaluate(demo / "runs", demo / "qrels.txt"))
+
+
+@pytest.mark.parametrize(
+    ("style", "name", "shown"),
+    [
+        ("latex", r"a_b&50%\x{}", r"a\_b\&50\%\textbackslash{}x\{\}"),
+        ("latex", "[a]--b", "{[}a{]}-{}-b"),
+        ("markdown", "_a|<b>*c*_d", r"\_a\|&lt;b&gt;\*c\*\_d"),
+        ("tsv", "=cmd()\tx", "'=cmd()\\tx"),
+        ("table", "a\n\x1b[2J", "a\\n\\x1b[2J"),
+    ],
+)
+def test_names_stay_text(style, name, shown):
+    assert shown in render([{"run": name, "AP": 0.5}], style)
