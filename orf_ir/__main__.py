@@ -1,5 +1,3 @@
-import sys
-
 from orf_ir.cli import run
 
-sys.exit(run())
+run()

@@ -4,7 +4,7 @@
 The bridges here go through buffers instead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = pa.LargeStringArray
 
 TEXT = pa.large_string()
+NO_TEXTS = pa.nulls(0, TEXT)
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -45,10 +46,36 @@ def to_arrow(values: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
 
 
-def to_texts(strings: Sequence[str]) -> Texts:
-    encoded = [string.encode() for string in strings]
-    offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
-    return pa.Array.from_buffers(TEXT, len(encoded), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))])
+def to_texts(strings: Collection[str]) -> Texts:
+    data = "".join(strings).encode()
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    if not data.isascii():
+        lengths = np.fromiter(map(len, map(str.encode, strings)), np.int64, len(strings))
+    return pa.Array.from_buffers(TEXT, len(strings), [None, pa.py_buffer(offsets_of(lengths)), pa.py_buffer(data)])
+
+
+def join_texts(parts: Iterable[Texts]) -> Texts:
+    return pa.concat_arrays([NO_TEXTS, *parts])
+
+
+def places_among(texts: Texts, known: Texts) -> Ints:
+    """Each text's first position among the known ones, or -1."""
+    found = pc.index_in(texts, value_set=known)
+    return np.where(to_numpy(found.is_valid()), to_numpy(found), -1) if found.null_count else to_numpy(found)
+
+
+def find_pairs(query: Ints, docnos: Texts, known_query: Ints, known_docnos: Texts) -> Ints:
+    """Each (query, docno)'s first position among the known pairs, or -1."""
+    known = known_docnos.dictionary_encode()
+    width = len(known.dictionary) + 1
+    order, keys = sorted_rows(known_query.astype(np.int64) * width + to_numpy(known.indices) + 1)
+    word = places_among(docnos, known.dictionary)
+    rows = np.flatnonzero(word >= 0)
+    wanted = query[rows].astype(np.int64) * width + word[rows] + 1
+    at = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    found = np.full(len(query), -1)
+    found[rows] = np.where(keys[at] == wanted, order[at], -1)
+    return found
 
 
 def text_bytes(texts: Texts) -> pa.Buffer:
@@ -83,6 +110,28 @@ def positions_within(sizes: Ints) -> Ints:
     """0, 1, 2, ... starting again in each of several consecutive groups."""
     offsets = offsets_of(sizes)
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)
+
+
+def spans(starts: Ints, sizes: Ints) -> Ints:
+    """The row numbers of several stretches, one after the other."""
+    return np.repeat(starts, sizes) + positions_within(sizes)
+
+
+def sorted_rows(keys: Ints) -> tuple[Ints, Ints]:
+    """The stable order of 64-bit keys of 0 or more, and the keys in that order. It may overwrite them.
+
+    NumPy sorts plain integers with SIMD, several times as fast as a stable `argsort`, so each key carries its row.
+    """
+    row_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + row_bits > 63:
+        order = keys.argsort(kind="stable")
+        return order, keys[order]
+    keys <<= row_bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order = keys & ((1 << row_bits) - 1)
+    keys >>= row_bits
+    return order, keys
 
 
 def starts_group(*keys: NDArray[Any]) -> Bools:

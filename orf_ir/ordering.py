@@ -1,13 +1,26 @@
 """The one rule for output order, and scores that make every evaluator see that order."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orf_ir.arrays import Floats, Ints, Texts, number_groups, positions_within, starts_group, take, to_arrow, to_numpy
+from orf_ir.arrays import (
+    Floats,
+    Ints,
+    Texts,
+    number_groups,
+    positions_within,
+    sorted_rows,
+    starts_group,
+    take,
+    to_arrow,
+    to_numpy,
+)
+from orf_ir.threads import cached
 
 Key: TypeAlias = Floats | Callable[[], Floats | None]
 Docnos: TypeAlias = Texts | Callable[[Ints], Texts]  # all of them, or a function that fetches some rows'
@@ -16,11 +29,33 @@ _FEW_ROWS = 200
 _LARGEST = 1e38  # leaves room in float32 to step down from
 
 
+@dataclass(frozen=True)
+class Ranked:
+    """The final rankings of some queries, one after the other."""
+
+    qids: Texts
+    sizes: Ints
+    docnos: Texts
+    raw_scores: Floats
+
+    @cached
+    def query(self) -> Ints:
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
+    @cached
+    def scores(self) -> Floats:
+        return strictly_falling(self.query, self.raw_scores)
+
+    def cut(self, depth: int) -> "Ranked":
+        rows = np.flatnonzero(positions_within(self.sizes) < depth)
+        return Ranked(self.qids, np.minimum(self.sizes, depth), take(self.docnos, rows), self.raw_scores[rows])
+
+
 def best_first(group: Ints, values: Floats) -> Ints:
     """Row numbers by ascending group, then descending value; equal rows keep their order.
 
-    NumPy sorts plain integers with SIMD, many times as fast as `lexsort`. So group, value and row share one integer,
-    and only rows whose values differ in the bits that did not fit are sorted again.
+    Group and value share one integer, which sorts many times as fast as `lexsort` does. Only rows whose values differ
+    in the bits that did not fit are sorted again.
     """
     row_bits = len(values).bit_length()
     value_bits = 63 - row_bits - int(group.max(initial=0)).bit_length()
@@ -29,13 +64,9 @@ def best_first(group: Ints, values: Floats) -> Ints:
     falling = _steps(np.subtract(0, values, dtype=np.float64)).view(np.uint64)
     falling -= falling.view(np.int64).min(keepdims=True).view(np.uint64)
     falling >>= np.uint64(max(int(falling.max()).bit_length() - value_bits, 0))
-    keys = group.astype(np.int64) << value_bits
+    keys: Ints = group.astype(np.int64) << value_bits
     keys |= falling.view(np.int64)
-    keys <<= row_bits
-    keys |= np.arange(len(keys))
-    keys.sort()
-    order = keys & ((1 << row_bits) - 1)
-    keys >>= row_bits
+    order, keys = sorted_rows(keys)
     ordered = values[order]
     if (misplaced := (ordered[1:] > ordered[:-1]) & (keys[1:] == keys[:-1])).any():
         block = number_groups(starts_group(keys))

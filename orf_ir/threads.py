@@ -1,24 +1,28 @@
 """Ordered work on threads. NumPy, Arrow and the Numba kernels all release the GIL."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from orf_ir.parameters import from_environment
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MOST_THREADS = 8  # each holds a batch in memory
+_worker = threading.local()
 
 
 def thread_count() -> int:
-    if chosen := os.environ.get("ORF_IR_THREADS"):
-        return max(1, int(chosen))
+    if chosen := from_environment("ORF_IR_THREADS", 0):
+        return chosen
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_THREADS)
 
@@ -26,13 +30,16 @@ def thread_count() -> int:
 def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = True) -> Iterator[R]:
     """Like `map`. Unlike `Executor.map`, it reads only a few items ahead, which bounds memory."""
     threads = thread_count() if parallel else 1
+    if outer := getattr(_worker, "abandoned", None):
+        items = _until(outer, items)
     if threads == 1:
         yield from map(work, items)
         return
     # Once glibc has freed a large block it keeps smaller ones for reuse, instead of faulting new pages for each array.
     np.empty(30 << 20, np.uint8)
     blas_limit = _blas().limit(limits=1, user_api="blas")  # its own threads would spin beside ours
-    executor = ThreadPoolExecutor(threads)
+    abandoned = threading.Event()
+    executor = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "abandoned", abandoned))
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -42,8 +49,17 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
         while pending:
             yield pending.popleft().result()
     finally:
+        abandoned.set()
         executor.shutdown(cancel_futures=True)
         blas_limit.restore_original_limits()
+
+
+def _until(abandoned: threading.Event, items: Iterable[T]) -> Iterator[T]:
+    """Ctrl-C reaches only the main thread, so work inside a worker has to ask."""
+    for item in items:
+        if abandoned.is_set():
+            raise CancelledError
+        yield item
 
 
 @cache

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from timing import Row
 
-from orf_ir.reports.tables import render
+from orf_ir.reports.report import Records
 
 SECTIONS = {
     "commands": ("speed_commands", "rows"),
@@ -35,7 +35,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     for section in parser.parse_args().sections or SECTIONS:
         module, function = SECTIONS[section]
-        print(f"### {section}\n\n{render(list(shown(getattr(import_module(module), function)())), 'markdown')}")
+        print(f"### {section}\n\n{Records(list(shown(getattr(import_module(module), function)()))).render('markdown')}")
 
 
 if __name__ == "__main__":

@@ -1,168 +1,151 @@
-"""Fusion methods against RRF on the run sets and collections in ORF_IR_DATA. Prints the tables of docs/results.md."""
+"""Fusion with no labels and no documents, against RRF, on the run sets and collections in ORF_IR_DATA."""
 
 import argparse
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import product
 
 import numpy as np
-import pandas as pd
-from local_collection import data_folder
+from bench_sets import BenchSet, by_family, run_sets, stacked
+from local_collection import collections, data_folder
+from reporting import left_out, percent, print_rows, summary
 
 import orf_ir
-from orf_ir.fusion.method import Method
-from orf_ir.fusion.pool import Pool
-from orf_ir.fusion.registry import METHODS, as_method
-from orf_ir.information.adaptive import Adaptive
-from orf_ir.reports.tables import render
+from orf_ir.fusion.registry import METHODS
+from orf_ir.information.copula import Adaptive, Constants
+from orf_ir.trec.store import RunSet
 
-# These sets are graded so that their users count a label of 2 or more as relevant.
-GRADED = ("dl", "trec-dl", "codec")
-HEADLINE = ["combsum", "copeland", "oiq_copula", "oiq_learned"]
-FOLDS = 5
-SUBSETS = 8
+RIVALS = ["combsum", "combmnz", "dbsf", "copeland"]
+GRID = [Constants(*values) for values in product((0.3, 0.4, 0.5), (2, 3, 4), (1, 1.5, 2), (4, 5, 6))]
+WITHOUT = {
+    "scores": Constants(score_share=0),
+    "agreement": Constants(agreement_power=0),
+    "the fading of agreement among few runs": Constants(witnesses=0),
+    "the discount of similar runs": Constants(sharpness=1000),
+}
 COPIES = 5
+Rows = Iterator[dict[str, object]]
 
 
 @dataclass(frozen=True)
-class RunSet:
-    name: str
-    runs: dict[str, pd.DataFrame]
-    qrels: pd.DataFrame
-
-    @property
-    def measures(self) -> list[str]:
-        return ["AP(rel=2)" if self.name.startswith(GRADED) else "AP", "nDCG@10"]
-
-    def measure(self, method: str | Method) -> np.ndarray:
-        """AP and nDCG@10; cross-validated where the method is trained."""
-        if as_method(method).needs_training:
-            table = orf_ir.compare(self.runs, self.qrels, [method], self.measures, folds=FOLDS).table
-            return table.iloc[-1][self.measures].to_numpy(float)
-        return orf_ir.evaluate(orf_ir.fuse(self.runs, method), self.qrels, self.measures).to_numpy()[0]
-
-    def changes(self, methods: Sequence[str | Method]) -> np.ndarray:
-        """Methods × measures, relative to RRF."""
-        return np.array([self.measure(method) for method in methods]) / self.measure("rrf") - 1
-
-
-@cache
-def run_sets(kind: str, names: tuple[str, ...] = ()) -> list[RunSet]:
-    sets = []
-    for folder in [data_folder() / kind / name for name in names] or sorted((data_folder() / kind).iterdir()):
-        qrels = orf_ir.read_qrels(folder / "qrels.txt")
-        runs = {path.name: orf_ir.read_run(path, skip_bad_rows=True) for path in sorted((folder / "runs").iterdir())}
-        sets.append(
-            RunSet(folder.name, {name: run[run["qid"].isin(qrels["qid"])] for name, run in runs.items()}, qrels)
-        )
-    return sets
-
-
-def summary(methods: Sequence[str], changes: np.ndarray, **first: object) -> Iterator[dict[str, object]]:
-    """From sets × methods × measures."""
-    for method, (average_precision, ndcg) in zip(methods, changes.transpose(1, 2, 0), strict=True):
-        figures = {"AP": average_precision.mean(), "nDCG@10": ndcg.mean(), "worst set, AP": average_precision.min()}
-        yield {**first, "method": method, **{key: f"{value:+.1%}" for key, value in figures.items()}}
-
-
-def whole_sets(methods: Sequence[str], kind: str = "runs") -> Iterator[list[dict[str, object]]]:
-    changes = np.array([runs.changes(methods) for runs in run_sets(kind)])
-    yield list(summary(methods, changes))
-    shown = [place for place, method in enumerate(methods) if method in HEADLINE] or range(len(methods))
-    yield [
-        {"set": runs.name, "runs": len(runs.runs), "AP of rrf": runs.measure("rrf")[0]}
-        | {methods[place]: f"{row[place, 0]:+.1%}" for place in shown}
-        for runs, row in zip(run_sets(kind), changes, strict=True)
-    ]
-
-
-def subsets(methods: Sequence[str]) -> Iterator[list[dict[str, object]]]:
-    def drawn(runs: RunSet, size: int, seed: int) -> RunSet:
-        names = np.random.default_rng([size, seed]).choice(list(runs.runs), size, replace=False)
-        return replace(runs, runs={name: runs.runs[name] for name in names})
-
-    rows: list[dict[str, object]] = []
-    for size in (2, 3, 5, 10):
-        large_enough = [runs for runs in run_sets("runs") if len(runs.runs) >= size]
-        changes = [[drawn(runs, size, seed).changes(methods) for seed in range(SUBSETS)] for runs in large_enough]
-        rows += summary(methods, np.mean(changes, axis=1), runs=size)
-    yield rows
-
-
-def with_noisy_copies(runs: RunSet, noise: float, dropped: float) -> RunSet:
-    """Adds copies of the weakest run, with Gaussian noise of `noise` times each query's deviation on the scores."""
-    ranked = {name: orf_ir.fuse([run], "combsum(norm='none')", None) for name, run in runs.runs.items()}
-    weakest = ranked[orf_ir.evaluate(ranked, runs.qrels, runs.measures[0]).iloc[:, 0].idxmin()]
-    spread = weakest.groupby("qid")["raw_score"].transform("std").fillna(0).replace(0, 1)
-    rng = np.random.default_rng(0)
-    scores = (weakest["raw_score"] + noise * spread * rng.normal(size=len(weakest)) for _ in range(COPIES))
-    copies = {f"copy {index}": weakest[["qid", "docno"]].assign(score=score) for index, score in enumerate(scores)}
-    thinned = {name: copy[rng.random(len(copy)) >= dropped] for name, copy in copies.items()}
-    return replace(runs, runs=runs.runs | thinned)
-
-
-def redundancy(methods: Sequence[str]) -> Iterator[list[dict[str, object]]]:
-    methods = ["rrf", *(method for method in methods if not as_method(method).needs_training)]
-
-    def precisions(sets: Sequence[RunSet]) -> np.ndarray:
-        return np.array([[runs.measure(method)[0] for method in methods] for runs in sets])
-
-    clean, rows = precisions(run_sets("runs")), list[dict[str, object]]()
-    for noise, dropped in ((0.05, 0), (0.25, 0), (1, 0), (0.25, 0.2)):
-        changes = (precisions([with_noisy_copies(runs, noise, dropped) for runs in run_sets("runs")]) / clean - 1).mean(
-            axis=0
-        )
-        rows.append(
-            {
-                "noise": f"{noise:g}",
-                "rows dropped": f"{dropped:.0%}",
-                **{name: f"{x:+.1%}" for name, x in zip(methods, changes, strict=True)},
-            }
-        )
-    yield rows
-
-
-@dataclass(frozen=True)
-class Variant(Method):
+class Variant(orf_ir.Method):
     """The default with other constants."""
 
-    constants: tuple[float, float, float]
+    constants: Constants
     name = "variant"
 
-    def score(self, pool: Pool) -> np.ndarray:
-        return Adaptive(pool, np.ones(pool.n_runs), *self.constants).information()
+    def score(self, pool: orf_ir.Pool) -> np.ndarray:
+        return Adaptive(pool, np.ones(pool.n_runs), self.constants).information()
+
+    def tie_break(self, pool: orf_ir.Pool) -> None:
+        return None
 
 
-def left_out(_: Sequence[str]) -> Iterator[list[dict[str, object]]]:
-    """The default's constants chosen by mean AP on eight sets, and measured on the ninth."""
-    grid = [Variant(constants) for constants in product((0.3, 0.5, 0.7), (3, 5, 8), (0.5, 0.75, 1))]
-    changes = np.array([runs.changes(grid) for runs in run_sets("runs")])
-    chosen = [np.delete(changes, place, axis=0)[..., 0].mean(axis=0).argmax() for place in range(len(changes))]
-    held_out = changes[np.arange(len(changes)), chosen]
-    rows = np.stack([held_out, changes.mean(axis=1)], axis=1)
-    yield list(summary(["chosen on the other sets", f"mean of all {len(grid)} settings"], rows))
+def changes_of(methods: Sequence[str | orf_ir.Method], sets: Iterator[BenchSet]) -> dict[str, np.ndarray]:
+    return by_family(sets, lambda one: [one.change(method) for method in methods])
+
+
+def summarised(names: Sequence[str], changes: np.ndarray, unit: str = "families", **first: object) -> Rows:
+    return ({**first, "method": name, **summary(own, unit)} for name, own in zip(names, changes, strict=True))
+
+
+def held_out() -> Rows:
+    changes = stacked(changes_of([*map(Variant, GRID), "oiq_copula", *RIVALS], run_sets()))
+    grid, rest = changes[: len(GRID)], changes[len(GRID) :]
+    yield from summarised(["oiq_copula, each family left out"], left_out(grid)[None])
+    yield from summarised(["oiq_copula, as shipped", *RIVALS], rest)
+
+
+def families() -> Rows:
+    methods = ["oiq_copula", "combsum"]
+    for family, changes in changes_of(methods, run_sets()).items():
+        cells = (" / ".join(map(percent, own)) for own in changes)
+        yield {"family": family, **dict(zip(methods, cells, strict=True))}
+
+
+def steps() -> Rows:
+    variants = ["oiq_copula", *map(Variant, WITHOUT.values())]
+    return summarised(
+        ["oiq_copula", *(f"without {step}" for step in WITHOUT)], stacked(changes_of(variants, run_sets()))
+    )
+
+
+def registry() -> Rows:
+    methods = [name for name, kind in METHODS.items() if name != "rrf" and not kind().needs_training]
+    changes = stacked(changes_of(methods, run_sets()))
+    order = np.argsort(-changes[..., 0].mean(axis=1))
+    return summarised([methods[place] for place in order], changes[order])
+
+
+def hybrid() -> Rows:
+    methods = ["oiq_copula", "combsum", "dbsf"]
+    sets = (BenchSet.at(collection.folder) for collection in collections())
+    yield from summarised(methods, stacked(changes_of(methods, sets)), "collections", topics="all")
+    yield from summarised(methods, short_lists(methods), "collections", topics="NFCorpus, ≤ 10 BM25 hits")
+
+
+def short_lists(methods: Sequence[str]) -> np.ndarray:
+    folder = data_folder() / "collections" / "nfcorpus"
+    nfcorpus, hits = BenchSet.at(folder), orf_ir.read_run(next(folder.glob("runs/bm25*"))).groupby("qid").size()
+    short = np.isin(nfcorpus.qrels.qids.to_pylist(), hits.index[hits <= 10])
+    return np.array([[nfcorpus.change(method, short)] for method in methods])
+
+
+def subsets() -> Rows:
+    methods = ["oiq_copula", "combsum"]
+
+    def drawn(one: BenchSet, size: int) -> np.ndarray | None:
+        if len(one.runs.runs) <= size:
+            return None
+        changes = []
+        for seed in range(6):
+            part = replace(one)
+            chosen = np.random.default_rng([size, seed]).choice(len(one.runs.runs), size, replace=False)
+            vars(part)["runs"] = RunSet([one.runs.runs[run] for run in chosen])
+            changes.append([part.change(method) for method in methods])
+        return np.mean(changes, axis=0)
+
+    for size in (2, 3, 5):
+        yield from summarised(methods, stacked(by_family(run_sets(), lambda one: drawn(one, size))), runs=size)  # noqa: B023
+
+
+def with_noisy_copies(one: BenchSet, noise: float, dropped: float = 0) -> BenchSet:
+    """Adds copies of the weakest run, with Gaussian noise of `noise` times each query's deviation on the scores."""
+    topics = one.qrels.qids.to_pylist()
+    runs = {name: orf_ir.read_run(one.source / name, skip_bad_rows=True, topics=topics) for name in one.runs.names}
+    weakest = runs[orf_ir.evaluate(runs, one.qrels, one.measures[0]).iloc[:, 0].idxmin()]
+    spread = weakest.groupby("qid")["score"].transform("std").fillna(0).replace(0, 1)
+    random = np.random.default_rng(0)
+    for copy in range(COPIES):
+        scores = weakest["score"] + noise * spread * random.normal(size=len(weakest))
+        runs[f"copy {copy}"] = weakest[["qid", "docno"]].assign(score=scores)[random.random(len(weakest)) >= dropped]
+    return replace(one, source=runs)
+
+
+def cost_of_copies(one: BenchSet, methods: Sequence[str], noise: float, dropped: float = 0) -> np.ndarray:
+    copied = with_noisy_copies(one, noise, dropped)
+    return np.array([copied.per_topic(method)[0].mean() / one.per_topic(method)[0].mean() - 1 for method in methods])
+
+
+def copies() -> Rows:
+    methods, cases = ["oiq_copula", "rrf", "combsum"], ((0.05, 0), (0.25, 0), (1, 0), (0.25, 0.2))
+    costs = by_family(run_sets(), lambda one: [cost_of_copies(one, methods, *case) for case in cases])
+    for (noise, dropped), row in zip(cases, np.mean(list(costs.values()), axis=0), strict=True):
+        yield {
+            "noise": f"{noise:g}",
+            "rows dropped": f"{dropped:.0%}",
+            **dict(zip(methods, map(percent, row), strict=True)),
+        }
 
 
 def main() -> None:
-    tables = {
-        "sets": whole_sets,
-        "subsets": subsets,
-        "hybrid": lambda methods: whole_sets(methods, "collections"),
-        "copies": redundancy,
-        "left-out": left_out,
-    }
+    tables = {table.__name__: table for table in (held_out, families, steps, hybrid, subsets, copies, registry)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(tables)} (default: all)")
-    parser.add_argument("-m", "--method", action="append", help="repeatable; 'all' takes the whole registry")
-    arguments = parser.parse_args()
-    methods = [name for name in METHODS if name != "rrf"] if arguments.method == ["all"] else arguments.method
     warnings.simplefilter("ignore", orf_ir.Note)
-    for name in arguments.tables or tables:
-        print(f"### {name}\n")
-        for rows in tables[name](methods or HEADLINE):
-            print(render(rows, "markdown"), flush=True)
+    for name in parser.parse_args().tables or tables:
+        print_rows(tables[name](), name)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ import pyterrier as pt
 from ir_measures import AP, nDCG
 from local_collection import Collection
 from pyterrier_pisa import PisaIndex
+from reporting import print_rows
 
 import orf_ir
 from orf_ir.information.estimator import ESTIMATORS
-from orf_ir.reports.tables import render
 
 DEPTH = 1000
 
@@ -89,7 +89,7 @@ def main() -> None:
         tables[collection.name] = experiment(collection, dense)
     for measure, table in pd.concat(tables, axis=1).T.groupby(level=1):
         rows = table.droplevel(1).T.assign(mean=table.mean()).rename_axis(measure).reset_index()
-        print(render(rows.to_dict("records"), "markdown"))
+        print_rows(rows.to_dict("records"))
 
 
 if __name__ == "__main__":

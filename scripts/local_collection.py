@@ -1,4 +1,4 @@
-"""A test collection in a folder: docs.jsonl (or docs.jsonl.gz), topics.tsv, qrels.txt and runs/."""
+"""A test collection in a folder: docs.jsonl (or docs.jsonl.gz), topics.tsv, qrels.txt, runs/, and perhaps vectors."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from xopen import xopen
 
@@ -33,6 +34,22 @@ class Collection:
     def qrels(self) -> pd.DataFrame:
         return orf_ir.read_qrels(self._file("qrels.txt"))
 
+    @cached_property
+    def index(self) -> orf_ir.TermIndex:
+        return orf_ir.TermIndex.from_documents(self.documents())
+
+    @cached_property
+    def vectors(self) -> orf_ir.Vectors:
+        return orf_ir.Vectors(self._file("docs.jsonl*"), self._file("doc_vectors.npy"))
+
+    @cached_property
+    def topic_vectors(self) -> np.ndarray:
+        return np.load(self._file("topic_vectors.npy")).astype(np.float32)
+
+    def measure(self, run: pd.DataFrame) -> np.ndarray:
+        """AP and nDCG@10."""
+        return orf_ir.evaluate([run], self.qrels).to_numpy()[0]
+
     def run(self, name: str) -> pd.DataFrame:
         """The run `runs/NAME.*`, with a `query` column."""
         return orf_ir.read_run(self._file(f"runs/{name}.*")).merge(self.topics[["qid", "query"]], on="qid")
@@ -45,7 +62,7 @@ class Collection:
 
 def data_folder() -> Path:
     if not os.environ.get("ORF_IR_DATA"):
-        raise SystemExit("Set ORF_IR_DATA to the folder that holds collections/ and similarity/.")
+        raise SystemExit("Set ORF_IR_DATA to the folder that holds runs/, collections/ and similarity/.")
     return Path(os.environ["ORF_IR_DATA"])
 
 

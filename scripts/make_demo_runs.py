@@ -41,13 +41,16 @@ def bm25(documents: Floats, queries: Floats, k1: float, b: float) -> Floats:
     return queries @ (idf(documents) * documents / (documents + k1 * (1 - b + b * lengths / lengths.mean()))).T
 
 
-def cosine(documents: Floats, queries: Floats, dimensions: int | None = None) -> Floats:
-    vectors = [counts * idf(documents) for counts in (queries, documents)]
+def embed(documents: Floats, queries: Floats, dimensions: int | None = None) -> list[Floats]:
+    vectors = [counts * idf(documents) for counts in (documents, queries)]
     if dimensions:
-        axes = np.linalg.svd(vectors[1], full_matrices=False)[2][:dimensions]
+        axes = np.linalg.svd(vectors[0], full_matrices=False)[2][:dimensions]
         vectors = [side @ axes.T for side in vectors]
-    left, right = (side / np.linalg.norm(side, axis=1, keepdims=True) for side in vectors)
-    return left @ right.T
+    return [side / np.linalg.norm(side, axis=1, keepdims=True) for side in vectors]
+
+
+def cosine(documents: Floats, queries: Floats) -> Floats:
+    return queries @ documents.T
 
 
 def main() -> None:
@@ -55,11 +58,13 @@ def main() -> None:
     topics = orf_ir.read_topics(DEMO / "topics.tsv")
     texts = [record["text"] for record in records], list(topics["query"])
     words = count_terms(*texts, stems)
+    latent = embed(*words, dimensions=20)
+    np.save(DEMO / "doc_vectors.npy", latent[0].astype(np.float16))
     systems = {
         "bm25": bm25(*words, k1=1.2, b=0.75),
         "bm25-tuned": bm25(*words, k1=0.9, b=0.4),
-        "lsa": cosine(*words, dimensions=20),
-        "ngrams": cosine(*count_terms(*texts, four_grams)),
+        "lsa": cosine(*latent),
+        "ngrams": cosine(*embed(*count_terms(*texts, four_grams))),
     }
     for name, matrix in systems.items():
         run = {

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from orf_ir.fusion.registry import RANX_NAMES, describe_methods
-from orf_ir.reports.tables import render
+from orf_ir.reports.report import Records
 
 PAGE = Path(__file__).parents[1] / "docs" / "methods.md"
 
@@ -17,7 +17,7 @@ def updated(page: str) -> str:
     }
     return re.sub(
         r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
-        lambda found: f"{found[1]}\n{render(tables[found[2]], 'markdown')}\n{found[3]}",
+        lambda found: f"{found[1]}\n{Records(tables[found[2]]).render('markdown')}\n{found[3]}",
         page,
         flags=re.DOTALL,
     )

@@ -10,10 +10,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 from local_collection import data_folder
+from reporting import print_rows
 
 import orf_ir
 from orf_ir import similarity
-from orf_ir.reports.tables import render
 
 METHODS = ["uir", "copeland", "borda", "oiq_ind", "minrank", "mean", "geometric", "harmonic", "max", "min"]
 METHODS += ["rrf", "oiq", "oiq_copula"]
@@ -114,7 +114,7 @@ def main() -> None:
     results = {name: dict(task().settings()) for name, task in tasks.items()}
     for setting, rows in results["Robust03"].items():
         cells = [{setting: row} | {task: f"{results[task][setting][row]:.3f}" for task in tasks} for row in rows]
-        print(render(cells, "markdown"))
+        print_rows(cells)
 
 
 if __name__ == "__main__":

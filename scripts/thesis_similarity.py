@@ -7,21 +7,65 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from icm_effectiveness import print_table
 from local_collection import data_folder
+from reporting import print_frame
+from scipy.stats import entropy
 
 import orf_ir
 from orf_ir import similarity as sim
 
 CASE_STUDY_ICM = partial(sim.icm, alpha1=1.2, alpha2=1, beta=1.5)
+SMOOTHING = 0.2  # the collection's share in a text's distribution of words
+
+
+def embedding_cosine(x: Any, y: Any, sample: sim.Sample) -> float:
+    """Skip-gram vectors have PMI for their dot product, here cut at 0; a text is the sum of its words."""
+    words = [frozenset([feature]) for feature in sample.features]
+    products = np.array([[max(sim.pmi(sample.joint(one, other)), 0) for other in words] for one in words])
+    u, v = sample.vector(x), sample.vector(y)
+    return u @ products @ v / np.sqrt((u @ products @ u) * (v @ products @ v))
+
+
+def information(features: Any, sample: sim.Sample) -> float:
+    return np.log2(sample.size / sample.count(features))
+
+
+def general_lin(x: Any, y: Any, sample: sim.Sample) -> float:
+    """What is common, over what describes both, with the features' dependence counted (Lin, 1998)."""
+    return information(x & y, sample) / information(x | y, sample)
+
+
+def residual_entropy(x: Any, y: Any, sample: sim.Sample) -> float:
+    """Cazzanti and Gupta (2006). A set's salience is the entropy that it removes from the choice of a document."""
+    return information(x & y, sample) - (information(x - y, sample) + information(y - x, sample)) / 2
+
+
+def word_distribution(features: Any, sample: sim.Sample) -> Any:
+    counts = np.array([sample.count(frozenset([feature])) for feature in sample.features])
+    return (1 - SMOOTHING) * sample.vector(features) / len(features) + SMOOTHING * counts / counts.sum()
+
+
+def kullback_leibler(x: Any, y: Any, sample: sim.Sample) -> float:
+    return -entropy(word_distribution(x, sample), word_distribution(y, sample))
+
+
+def query_likelihood(x: Any, y: Any, sample: sim.Sample) -> float:
+    """The log probability that X's distribution produces Y's words."""
+    return sample.vector(y) @ np.log(word_distribution(x, sample))
+
 
 MEASURES: dict[str, Callable[..., Any]] = {
     "Euclidean distance": lambda x, y, s: -np.linalg.norm(s.vector(x) - s.vector(y)),
     "Cosine": lambda x, y, s: sim.cosine(sim.from_vectors(s.vector(x), s.vector(y))),
+    "Cosine of word embeddings": embedding_cosine,
     "Jaccard": lambda x, y, s: sim.jaccard(s.additive(x, y)),
-    "Lin": lambda x, y, s: sim.lin(s.additive(x, y)),
     "Tversky, linear (0.3, 0.7)": lambda x, y, s: sim.tversky_linear(s.additive(x, y), only_x=0.3, only_y=0.7),
     "Tversky, ratio (0.3, 0.7)": lambda x, y, s: sim.tversky_ratio(s.additive(x, y), only_x=0.3, only_y=0.7),
+    "Lin, joint counts": general_lin,
+    "Lin, independent words": lambda x, y, s: sim.lin(s.additive(x, y)),
+    "Residual entropy": residual_entropy,
+    "Kullback-Leibler divergence": kullback_leibler,
+    "Language model": query_likelihood,
     "P(X given Y)": lambda x, y, s: sim.conditional(s.joint(x, y)),
     "P(Y given X)": lambda x, y, s: sim.conditional(s.joint(y, x)),
     "PMI": lambda x, y, s: sim.pmi(s.joint(x, y)),
@@ -56,7 +100,10 @@ DEPTHS = (200, 500, 800)
 
 
 def constraints() -> pd.DataFrame:
-    found = {name: sim.check_constraints(measure) for name, measure in MEASURES.items()}
+    found = {
+        name: sim.check_constraints(measure) | {"monotonicity": sim.check_monotonicity(measure)}
+        for name, measure in MEASURES.items()
+    }
     return pd.DataFrame(found).T.map(lambda counterexample: "yes" if counterexample is None else "no")
 
 
@@ -146,7 +193,7 @@ def main() -> None:
     arguments = parser.parse_args()
     tables: list[Callable[[], Any]] = [constraints, case_study, partial(heterogeneous_features, arguments.new_stories)]
     for number in arguments.table or numbers:
-        print_table(f"Table {number}", tables[numbers.index(number)]())
+        print_frame(f"Table {number}", tables[numbers.index(number)]())
 
 
 if __name__ == "__main__":

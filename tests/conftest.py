@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from orf_ir.cli import main
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -23,3 +25,22 @@ def script(monkeypatch):
     """Imports a module of scripts/ by name."""
     monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
     return import_module
+
+
+@pytest.fixture
+def cli(capfd):
+    def call(*arguments, status=0):
+        assert main([str(argument) for argument in arguments]) == status
+        return capfd.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="run"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write

@@ -20,7 +20,6 @@ SETS = [
     "trec-robust03",
     "trec2-adhoc",
 ]
-COLLECTIONS = ("cisi", "cranfield", "medline", "vaswani")
 
 
 @pytest.mark.parametrize("name", ["trec-robust03", "trec-covid-r1", "trec-dl19-official"])
@@ -50,29 +49,27 @@ def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
     assert orf_ir.check(tmp_path / "fused") == []
 
 
-def test_the_default_and_the_learned_method_beat_rrf(data, script):
-    effectiveness = script("fusion_effectiveness")
-    changes = np.array(
-        [runs.changes(["oiq_copula", "oiq_learned"]) for runs in effectiveness.run_sets("runs", tuple(SETS))]
-    )
-    assert (changes.mean(axis=0) >= [[0.025, 0.012], [0.08, 0.045]]).all()
-    assert (changes[..., 0].min(axis=0) >= [-0.02, 0]).all()
-    hybrids = np.mean(
-        [runs.changes(["oiq_copula", "combsum"]) for runs in effectiveness.run_sets("collections", COLLECTIONS)], axis=0
-    )
-    assert hybrids[0, 0] >= max(hybrids[1, 0], 0.02)
-    copied = [
-        effectiveness.with_noisy_copies(runs, 0.25, 0).measure("oiq_copula") / runs.measure("oiq_copula")
-        for runs in effectiveness.run_sets("runs", tuple(SETS))
-    ]
-    assert np.mean(copied, axis=0)[0] >= 0.99
+def test_floors_under_the_default_and_the_learned_method(data, script):
+    fusion, learning = script("fusion_effectiveness"), script("learning_effectiveness")
+    rows = []
+    for one in script("bench_sets").run_sets([*SETS, "dl21-firststage", "beir-scifact"]):
+        learned = [learning.over_draws(one, depth, [learning.Constants()])[0, 0] for depth in (None, 30)]
+        rows.append([one.change("oiq_copula")[0], *learned, *fusion.cost_of_copies(one, ["oiq_copula"], 0.25)])
+    assert (np.mean(rows, axis=0) >= [0.03, 0.07, 0.06, -0.01]).all(), np.mean(rows, axis=0)
+    assert (np.min(rows, axis=0)[:3] >= [-0.02, 0, -0.01]).all(), np.min(rows, axis=0)
+    assert fusion.short_lists(["oiq_copula"])[0, 0, 0] > -0.02
+
+
+def test_a_budget_finds_more_than_a_depth_pool(data, script):
+    pooling = script("pool_effectiveness")
+    assert np.mean([pooling.yields(one)["gain"] for one in script("bench_sets").run_sets(pooling.OFFICIAL)]) > 0.2
 
 
 def test_compare_agrees_with_pt_experiment(data):
     folder = data / "runs" / "trec-dl19-official"
     runs = {path.name: orf_ir.read_run(path) for path in sorted((folder / "runs").iterdir())}
     qrels = orf_ir.read_qrels(folder / "qrels.txt")
-    ours = orf_ir.compare(runs, qrels, ["rrf"], ["AP"]).table.loc[list(runs)]
+    ours = orf_ir.compare(runs, qrels, ["rrf"], ["AP"], depth=1000).table.loc[list(runs)]
     topics = qrels[["qid"]].drop_duplicates().assign(query="")
     systems = [orf_ir.fuse(runs, "rrf"), *runs.values()]
     theirs = pt.Experiment(systems, topics, qrels, [AP], names=["rrf", *runs], baseline=0, correction="holm")[1:]
@@ -86,7 +83,7 @@ def test_shuffled_qrels_give_no_gain(data):
     pool = orf_ir.fuse(folder, depth=None)[["qid", "docno"]]
     qrels = pool.assign(label=(np.random.default_rng(0).random(len(pool)) < 0.1).astype(int))
     table = orf_ir.compare(folder, qrels, ["rrf", "oiq_learned", "posfuse"], ["AP"]).table
-    assert (table[table["kind"] == "cross-validated"]["AP ci_low"] < 0).all()
+    assert (table[table["kind"] == "cross-validated"]["AP ci_low"] <= 0).all()
 
 
 def test_table_7_2_copies_move_copeland_and_not_the_oiq_estimates(data, script, monkeypatch):

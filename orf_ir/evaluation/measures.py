@@ -1,100 +1,179 @@
-"""Calls to ir_measures, round its traps."""
+"""Measures by their ir_measures, trec_eval and ranx names."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from subprocess import CalledProcessError
+import ast
+import contextlib
+import io
+import math
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import ir_measures
 import numpy as np
+from ir_measures.measures import ParamInfo
 
-from orf_ir.arrays import Floats, Ints, Texts, offsets_of, positions_within
-from orf_ir.messages import InputError
-from orf_ir.trec.qrels import Qrels
+from orf_ir.arrays import Floats
+from orf_ir.messages import InputError, note
 
 DEFAULT_MEASURES = ("AP", "nDCG@10")
-# These look no further than their cutoff.
-_PREFIX_MEASURES = {"AP", "nDCG", "P", "R", "RR", "Success", "Judged"}
+
+_RANX_CALL = re.compile(r"([a-z][a-z1_-]*?)(?:@(\d+))?(?:-l(\d+))?")
+_RANX_NAMES = {
+    "map": "AP",
+    "mrr": "RR",
+    "ndcg": "nDCG",
+    "ndcg_burges": "nDCG",
+    "precision": "P",
+    "recall": "R",
+    "hit_rate": "Success",
+    "r-precision": "Rprec",
+    "bpref": "Bpref",
+    "hits": "Hits",
+    "f1": "F1",
+}
+_WITHOUT_CUTOFF = {"P": "SetP", "R": "SetR", "F1": "SetF", "Hits": "NumRet"}
+EVERY_RANK = 2**30
+_GMAP_FLOOR = 1e-5  # as in trec_eval
+
+
+class _GeometricMean(ir_measures.MeanAgg):
+    def add(self, value: float) -> None:
+        super().add(math.log(max(value, _GMAP_FLOOR)))
+
+    def result(self) -> float:
+        return math.exp(super().result())
+
+
+class Derived(ir_measures.Measure):
+    """A measure that ir_measures lacks, as a function of some that it has."""
+
+    SUPPORTED_PARAMS = {"cutoff": ParamInfo(dtype=int), "rel": ParamInfo(dtype=int, default=1)}  # noqa: RUF012
+
+    def parts(self) -> list[Any]:
+        raise NotImplementedError
+
+    def combine(self, *values: Any) -> Any:
+        return values[0]
+
+
+class _GMAP(Derived):
+    __name__ = NAME = "GMAP"
+
+    def parts(self) -> list[Any]:
+        return [ir_measures.AP(**self.params)]
+
+    def aggregator(self) -> Any:
+        return _GeometricMean()
+
+
+class _Hits(Derived):
+    __name__ = NAME = "Hits"
+
+    def parts(self) -> list[Any]:
+        return [ir_measures.P(**self.params)]
+
+    def combine(self, *values: Any) -> Any:
+        return (values[0] * self["cutoff"]).round()
+
+
+class _F1(Derived):
+    __name__ = NAME = "F1"
+
+    def parts(self) -> list[Any]:
+        return [ir_measures.P(**self.params), ir_measures.R(**self.params)]
+
+    def combine(self, *values: Any) -> Any:
+        precision, recall = values
+        return 2 * precision * recall / (precision + recall).clip(1e-300)
+
+
+_KNOWN = {**ir_measures.measures.registry, "GMAP": _GMAP(), "Hits": _Hits(), "F1": _F1()}
 
 
 def parse_measures(measures: Any = None) -> list[Any]:
-    single = isinstance(measures, str | ir_measures.Measure)
-    return list(dict.fromkeys(map(_parse_measure, [measures] if single else measures or DEFAULT_MEASURES)))
+    """One name may stand for several measures, as trec_eval's P.5,10 does."""
+    single = isinstance(measures, str) or not isinstance(measures, Iterable)
+    given = DEFAULT_MEASURES if measures is None else [measures] if single else list(measures) or DEFAULT_MEASURES
+    return list(dict.fromkeys(measure for one in given for measure in _checked(one)))
 
 
-def _parse_measure(measure: Any) -> Any:
+def least_relevant(measure: Any) -> int:
+    return int(measure.params.get("rel", 1))
+
+
+def is_count(measure: Any) -> bool:
+    return isinstance(measure.aggregator(), ir_measures.SumAgg)
+
+
+def additive(measure: Any, values: Floats) -> Floats:
+    """Per-query values on the scale on which the measure averages them."""
+    return np.log(np.maximum(values, _GMAP_FLOOR)) if measure.NAME == "GMAP" else values
+
+
+def _checked(given: Any) -> list[Any]:
     try:
-        try:
-            parsed = ir_measures.parse_measure(measure)
-        except (NameError, ValueError):
-            (parsed,) = ir_measures.parse_trec_measure(measure)
-        parsed.validate_params()
-    except (NameError, ValueError, AssertionError, TypeError, KeyError) as error:
-        raise InputError(f"cannot use the measure {measure!r} ({error}); try AP, nDCG@10 or 'P(rel=2)@5'") from None
-    # trec_eval aborts the whole process on these.
-    if any(not 1 <= parsed.params.get(name, 1) < 2**31 for name in ("cutoff", "rel")):
-        raise InputError(f"the cutoff and rel of {measure!r} must be 1 or more")
-    return parsed
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, TypeError, RuntimeError, ArithmeticError, CalledProcessError) as error:
-        raise InputError(f"ir_measures cannot compute these measures: {error}") from None
-
-
-class Evaluator:
-    """Measures on the queries of the qrels. One that a ranking lacks scores 0, as under `trec_eval -c`."""
-
-    def __init__(self, measures: Sequence[Any], qrels: Qrels) -> None:
-        self.measures = list(measures)
-        self.qids = list(qrels)
-        self._places = {qid: place for place, qid in enumerate(qrels)}
-        # trec_eval crashes on a query whose labels are all negative. One more non-relevant document changes no value.
-        qrels = {
-            qid: labels if max(labels.values()) >= 0 else {"orf_ir:none": 0} | labels for qid, labels in qrels.items()
-        }
-        # In one call, ir_measures lets one measure's gains or judged_only leak into another's.
-        groups = defaultdict(list)
+        measures = [given] if isinstance(given, ir_measures.Measure) else _named(given.strip())
         for measure in measures:
-            groups[str(measure.params.get("gains")), measure.params.get("judged_only", False)].append(measure)
-        with _explained():
-            self._evaluators = [ir_measures.evaluator(group, qrels) for group in groups.values()]
-        cutoffs = [
-            measure.params.get("cutoff")
-            if measure.NAME in _PREFIX_MEASURES and not measure.params.get("judged_only")
-            else None
-            for measure in measures
-        ]
-        self.depth: int | None = None if None in cutoffs else max(filter(None, cutoffs))
+            for part in [measure, *(measure.parts() if isinstance(measure, Derived) else ())]:
+                part.validate_params()
+    except (ValueError, AssertionError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        cause = re.sub(r"invalid param (\w+)=<object.*", r"it needs its \1, as in P@10", str(error))
+        raise InputError(f"cannot use the measure {given!r} ({cause}); try AP, nDCG@10 or 'P(rel=2)@5'") from None
+    # trec_eval aborts the whole process on these.
+    if any(not 1 <= measure.params.get(name, 1) < 2**31 for measure in measures for name in ("cutoff", "rel")):
+        raise InputError(f"the cutoff and rel of {given!r} must be 1 or more")
+    return measures
 
-    def per_query(self, rankings: Iterable[tuple[Texts, Ints, Texts]]) -> Floats:
-        """Measures × queries, for batches of (qids, documents in each, docnos best first)."""
-        run: dict[str, dict[str, float]] = {}
-        for qids, sizes, docnos in rankings:
-            # Whole numbers are tie-free in float32 too, so every provider sees one order.
-            scores = (2.0**24 - positions_within(sizes.max(initial=0, keepdims=True))).tolist()
-            names, offsets = docnos.to_pylist(), offsets_of(sizes).tolist()
-            for qid, start, stop in zip(qids.to_pylist(), offsets, offsets[1:], strict=False):
-                if stop > start:
-                    run[qid] = dict(zip(names[start:stop], scores, strict=False))
-        rows = {measure: row for row, measure in enumerate(self.measures)}
-        values = np.zeros((len(self.measures), len(self.qids)))
-        with _explained():
-            metrics = [metric for evaluator in self._evaluators for metric in evaluator.iter_calc(run)]
-        for metric in metrics:
-            values[rows[metric.measure], self._places[metric.query_id]] = metric.value
-        return values
 
-    def overall(self, values: Floats) -> list[float]:
-        """Each measure's own aggregate: a mean for most, a sum for counts."""
-        totals = []
-        for measure, row in zip(self.measures, values, strict=True):
-            aggregator = measure.aggregator()
-            for value in row.tolist():
-                aggregator.add(value)
-            totals.append(aggregator.result())
-        return totals
+def _named(text: str) -> list[Any]:
+    if text == "P":
+        return _from_trec_eval(text)
+    if measure := _from_call(text) or _from_ranx(text):
+        return [measure]
+    return _from_trec_eval(text)
+
+
+def _from_call(text: str) -> Any:
+    """ir_measures' own syntax. Its parser does not run on Python 3.14."""
+    try:
+        node = ast.parse(text.replace("α-", "alpha_").replace("alpha-", "alpha_"), mode="eval").body
+    except SyntaxError:
+        return None
+    at = None
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+        at, node = node.right, node.left
+    match node:
+        case ast.Name(name) if name in _KNOWN:
+            measure = _KNOWN[name]
+        case ast.Call(ast.Name(name), [], keywords) if name in _KNOWN:
+            measure = _KNOWN[name](**{str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords})
+        case _:
+            return None
+    return measure if at is None else measure @ ast.literal_eval(at)
+
+
+def _from_ranx(text: str) -> Any:
+    if persistence := re.fullmatch(r"rbp[.@](\d+)(?:-l(\d+))?", text):
+        return ir_measures.RBP(p=float(f"0.{persistence[1]}"), rel=int(persistence[2] or 1))
+    call = _RANX_CALL.fullmatch(text.lower())
+    if not call or call[1] not in _RANX_NAMES or text == "recall":  # alone, that is trec_eval's family
+        return None
+    name = _RANX_NAMES[call[1]]
+    params: dict[str, Any] = {"dcg": "exp-log2"} if call[1] == "ndcg_burges" else {}
+    params |= {key: int(value) for key, value in (("cutoff", call[2]), ("rel", call[3])) if value}
+    if not call[2] and name in ("Hits", "Success"):
+        return _KNOWN[name](cutoff=EVERY_RANK, **params)
+    return _KNOWN[name if call[2] else _WITHOUT_CUTOFF.get(name, name)](**params)
+
+
+def _from_trec_eval(text: str) -> list[Any]:
+    if text == "gm_map":
+        return [_KNOWN["GMAP"]]
+    if not re.fullmatch(r"[A-Za-z_\d]+?([._][\d.,]+)?", text):  # ir_measures would ignore what follows a known name
+        raise ValueError("no measure has that name")
+    with contextlib.redirect_stdout(io.StringIO()) as said:  # it prints what it skips
+        measures = ir_measures.parse_trec_measure(text)
+    skipped = re.findall(r"'(\w+)'", said.getvalue())
+    if lacking := [name for name in skipped if name != "gm_map"]:
+        note(f"{text} is without {', '.join(lacking)}, which ir_measures cannot compute")
+    return [*measures, *([_KNOWN["GMAP"]] if "gm_map" in skipped else [])]

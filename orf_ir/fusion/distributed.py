@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from orf_ir.fusion.driver import ready_method
+from orf_ir.fusion.driver import fuse_runs, ready_method
 from orf_ir.fusion.method import Method
-from orf_ir.fusion.output import fused_frame
 from orf_ir.trec.coverage import check_overlap
 from orf_ir.trec.direction import note_distances, score_trend
+from orf_ir.trec.frames import frame_of, joined, ranked_columns
 from orf_ir.trec.partitions import as_partitions
 from orf_ir.trec.runs import load_runs
 from orf_ir.trec.store import Run, RunSet, number_queries
@@ -35,7 +35,7 @@ def fuse_partitions(sources: Mapping[str, Any], method: Method, depth: int | Non
 def _fuse_partition(rows: pd.DataFrame, runs: Sequence[Run], method: Method, depth: int | None) -> pd.DataFrame:
     loaded = load_runs({run.name: rows[rows["run"] == index] for index, run in enumerate(runs)}, find_distances=False)
     parts = [replace(run, segments=part.segments) for run, part in zip(runs, loaded.runs, strict=True)]
-    return fused_frame(RunSet(parts), method, depth)
+    return frame_of(joined(fuse_runs(RunSet(parts), method, depth, ranked_columns)))
 
 
 def _survey(names: Sequence[str], frames: Sequence[dd.DataFrame]) -> list[Run]:

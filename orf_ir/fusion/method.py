@@ -1,18 +1,19 @@
 """What a fusion method is."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields, replace
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
-from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from orf_ir.arrays import Floats
 from orf_ir.fusion.pool import Pool
 from orf_ir.messages import InputError, count
+from orf_ir.parameters import number, whole_number
 
+M = TypeVar("M", bound="Method")
 METHODS: dict[str, type["Method"]] = {}
 
 
@@ -36,16 +37,26 @@ def per_run(*, learned: bool = False) -> Any:
     return field(default=None, kw_only=True, metadata={"per_run": True, "learned": learned})
 
 
-def parameter(default: Any, low: float = -math.inf, high: float = math.inf, grid: Sequence[Any] = ()) -> Any:
+def parameter(default: Any, low: float = -1e100, high: float = 1e100, grid: Sequence[Any] = ()) -> Any:
     """A number within limits. `fit` chooses among the values of `grid`."""
     return field(default=default, metadata={"limits": (low, high), "grid": tuple(grid)})
 
 
 @dataclass(frozen=True, repr=False)
 class Method:
+    """A fusion method: a small frozen value whose fields are its parameters.
+
+    To add one, subclass it as a frozen dataclass with `name="..."`, which registers it, and define `terms` or `score`.
+
+    Attributes:
+        name: what it is called in text such as "rrf(k=10)".
+        properties: which of the thesis's three properties it has.
+        most_documents: the most in one query, where its cost is quadratic.
+    """
+
     name: ClassVar[str]
     properties: ClassVar[frozenset[Property]] = frozenset()
-    most_documents: ClassVar[int | None] = None  # in one query, where the cost is quadratic
+    most_documents: ClassVar[int | None] = None
 
     def __init_subclass__(cls, name: str = "") -> None:
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]  # or each dataclass would write its own
@@ -53,25 +64,81 @@ class Method:
             cls.name = name
             METHODS[name] = cls
 
+    def __new__(cls: type[M], *values: Any, **named: Any) -> M:
+        method = object.__new__(cls)
+        positional = [spec.name for spec in fields(cls) if not spec.kw_only][: len(values)]
+        vars(method)["_given"] = frozenset([*positional, *(key for key, value in named.items() if value is not None)])
+        return method
+
     def score(self, pool: Pool) -> Floats:
-        """For each document; higher is better. By default, the sum of its `terms`."""
+        """Score the pool's documents. By default, each gets the sum of its `terms`.
+
+        Args:
+            pool: a batch of queries.
+
+        Returns:
+            One value for each document; higher is better.
+        """
         terms = self.terms(pool)
-        assert terms is not None
+        if terms is None:
+            raise InputError(f"the method {type(self).__name__} must define terms or score")
         return pool.sum(terms)
 
     def terms(self, pool: Pool) -> Floats | None:
-        """For each entry, what its run adds to the document's score. None if the score is not built from a sum."""
+        """What each run adds to each document that it lists. `explain` shows these as shares.
+
+        Args:
+            pool: a batch of queries.
+
+        Returns:
+            One value for each entry; None if the score is not built from a sum.
+        """
         return None
 
     def tie_break(self, pool: Pool) -> Floats | None:
-        """A second score for documents that tie. Scores hide differences that the ranks still show."""
+        """Order documents that tie. By default RRF does: scores hide differences that the ranks still show.
+
+        Args:
+            pool: a batch of queries.
+
+        Returns:
+            A second score for each document, or None to go by docno.
+        """
         return pool.sum(1 / (60 + pool.ranks))
 
+    def check(self, names: Sequence[str], pool: Callable[[], Pool]) -> None:
+        """Raise InputError if these runs do not suit. `pool` gives their first batch of queries."""
+
+    @property
+    def given(self) -> frozenset[str]:
+        """The parameters that the user set, be it to their defaults. Fitting leaves them alone."""
+        return vars(self)["_given"]
+
+    def having_given(self: M, names: Iterable[str]) -> M:
+        """An equal method in which these parameters count as given."""
+        method = copy.copy(self)
+        vars(method)["_given"] = frozenset(names)
+        return method
+
+    def changed(self: M, **values: Any) -> M:
+        """A copy with other values, which do not count as given."""
+        return replace(self, **values).having_given(self.given)
+
+    def unfitted(self: M) -> M:
+        """The method with its given parameters alone."""
+        return type(self)(**{name: getattr(self, name) for name in self.given - self.learned_parameters().keys()})
+
+    def tunable(self) -> dict[str, tuple[Any, ...]]:
+        """The parameters that `fit` may tune, with the values that it tries."""
+        return {spec.name: spec.metadata["grid"] for spec in fields(self) if spec.metadata.get("grid")}
+
     def learned_parameters(self) -> dict[str, Any]:
+        """The parameters that only fitting can set."""
         return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata.get("learned")}
 
     @property
     def needs_training(self) -> bool:
+        """Whether it must be fitted before it can score."""
         return None in self.learned_parameters().values()
 
     def for_runs(self, names: Sequence[str]) -> "Method":
@@ -84,18 +151,20 @@ class Method:
                     values = tuple(map(dict(values).get, names))
                 if len(values) != len(names):
                     raise InputError(f"{self.name} has {len(values)} {spec.name} for {count(len(names), 'run')}")
-                bound[spec.name] = values
-        return replace(self, **bound) if bound else self
+                if values is not getattr(self, spec.name):
+                    bound[spec.name] = values
+        return self.changed(**bound) if bound else self
 
-    def settings(self) -> dict[str, Any]:
-        """The parameters that differ from their defaults."""
+    def spelled(self, *, with_given: bool = False) -> str:
+        """The text that stands for it, with the parameters that are not at their defaults."""
+        learned = self.learned_parameters()
         values = ((spec, getattr(self, spec.name)) for spec in fields(self))
-        return {spec.name: value for spec, value in values if spec.default is MISSING or value != spec.default}
+        kept = {s.name: value for s, value in values if value != s.default or (with_given and s.name in self.given)}
+        shown = ", ".join(f"{key}={'…' if key in learned else repr(value)}" for key, value in kept.items())
+        return f"{self.name}({shown})" if shown else self.name
 
     def __repr__(self) -> str:
-        learned = self.learned_parameters()
-        shown = ", ".join(f"{key}={'…' if key in learned else repr(value)}" for key, value in self.settings().items())
-        return f"{self.name}({shown})" if shown else self.name
+        return self.spelled()
 
     def __post_init__(self) -> None:
         for spec in fields(self):
@@ -110,7 +179,17 @@ class Method:
 
 @dataclass(frozen=True)
 class Weighted(Method):
+    """A method that takes a weight for each run.
+
+    Attributes:
+        weights: a list in the runs' order, or a dict by name.
+    """
+
     weights: Any = per_run()
+
+    def tunable(self) -> dict[str, tuple[Any, ...]]:
+        """The weights too, which have a search of their own."""
+        return super().tunable() | {"weights": ()}
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -120,6 +199,7 @@ class Weighted(Method):
                 raise InputError(f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12")
 
     def run_weights(self, pool: Pool) -> Floats:
+        """One weight for each of the pool's runs; by default all are 1."""
         return np.ones(pool.n_runs) if self.weights is None else np.array(self.weights, np.float64)
 
     def weigh(self, pool: Pool, values: Floats) -> Floats:
@@ -127,23 +207,18 @@ class Weighted(Method):
         return values if self.weights is None else values * pool.spread(self.run_weights(pool)[:, None])
 
 
-def require_same_runs(known: Sequence[str], given: Sequence[str], owner: str) -> None:
+def require_same_runs(known: Sequence[str], given: Sequence[str], owner: str, advice: str = "") -> None:
     missing, unknown = sorted(set(known) - set(given)), sorted(set(given) - set(known))
     if missing or unknown:
         raise InputError(
             f"the runs do not match {owner}. Missing: {', '.join(missing) or 'none'}."
-            f" Not known: {', '.join(unknown) or 'none'}"
+            f" Not known: {', '.join(unknown) or 'none'}{advice}"
         )
 
 
-def _checked_number(value: Any, what: str, low: float = -1e100, high: float = 1e100, *, whole: bool = False) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not max(low, -1e100) <= value <= min(high, 1e100):  # type: ignore[operator]
-        limits = f" from {low:g} to {high:g}" if high < 1e100 else f" of {low:g} or more" if low > -1e100 else ""
-        raise InputError(f"{what} must be a finite number{limits}, not {value!r}")
-    number = float(value)
-    if whole and not number.is_integer():
-        raise InputError(f"{what} must be a whole number, not {value!r}")
-    return int(number) if number.is_integer() and abs(number) < 1e9 else number
+def _checked_number(value: Any, what: str, *limits: float, whole: bool = False) -> float:
+    checked = whole_number(value, what, *limits) if whole else number(value, what, *limits)
+    return int(checked) if checked % 1 == 0 and abs(checked) < 1e9 else checked
 
 
 def _per_run_values(values: Any, what: str, rows: bool) -> Any:

@@ -10,7 +10,7 @@ from orf_ir.arrays import Floats
 from orf_ir.fusion.method import Method, Weighted
 from orf_ir.fusion.pool import Pool
 from orf_ir.information.rankings import ordered_sum
-from orf_ir.messages import InputError
+from orf_ir.parameters import choice
 
 
 class Normalised(NamedTuple):
@@ -95,9 +95,8 @@ class Normalising(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "norm", str(self.norm).lower().replace("_", "-"))
-        if self.norm not in NORMALISATIONS:
-            raise InputError(f"{self.name}: norm must be one of {', '.join(NORMALISATIONS)}, not {self.norm!r}")
+        norm = choice(str(self.norm).lower().replace("_", "-"), f"{self.name}: norm", NORMALISATIONS)
+        object.__setattr__(self, "norm", norm)
 
     def normalise(self, pool: Pool) -> Normalised:
         return NORMALISATIONS[self.norm](pool)

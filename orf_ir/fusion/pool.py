@@ -1,18 +1,43 @@
 """The documents that any run lists for a query, and where each run puts them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Floats, Ints, Texts, number_groups, number_texts, offsets_of, starts_group, take
+from orf_ir.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Texts,
+    number_groups,
+    number_texts,
+    offsets_of,
+    sorted_rows,
+    starts_group,
+    take,
+    to_numpy,
+)
 from orf_ir.information.rankings import Rankings
-from orf_ir.ordering import best_first
-from orf_ir.trec.store import RunSet
+from orf_ir.ordering import Ranked, best_first, rank_order
+from orf_ir.trec.store import Batch
 
 
 @dataclass(frozen=True, eq=False)
 class Pool(Rankings):
-    """A batch of queries: each is a query, each run a run and each document a document."""
+    """A batch of queries, each with the union of the runs' documents: what a `Method` scores.
+
+    A *ranking* is one run's list for one query, and an *entry* is one place in a ranking. A method is a whole-array
+    expression over entries: `ranks`, `scores`, `min_max`, `run` and `document` each hold one value for every entry.
+    `sum` adds entries up by document, and `spread` gives each entry a value of its ranking.
+
+    Attributes:
+        qids: the queries' ids.
+        sizes: for each query, its number of documents. Documents are numbered query by query.
+        depths: runs × queries, the length of each ranking.
+        document: for each entry, its document's number.
+        scores: for each entry, its score; higher is better.
+    """
 
     qids: Texts
     row_docnos: Texts  # for each row of the batch
@@ -21,68 +46,85 @@ class Pool(Rankings):
     repeats: Ints  # for each run: rows dropped because they listed a document again
 
     def docnos_at(self, documents: Ints) -> Texts:
+        """The ids of documents, given their numbers."""
         return take(self.row_docnos, self.rows[documents])
 
+    def entry_order(self, keys: Sequence[Floats], depth: int | None) -> Ints:
+        """Each ranking's entries by descending keys, then by docno; at most `depth` of each."""
+        ranking = np.arange(self.depths.size).repeat(self.depths.ravel())
+        return rank_order(ranking, keys, lambda entries: self.docnos_at(self.document[entries]), depth)
 
-def build_pool(runs: RunSet, queries: range) -> Pool:
-    batch = runs.batch(queries)
-    distances = np.array([run.distances for run in runs.runs])
-    n_runs, n_queries = len(distances), len(queries)
-    ranking, scores, ranks = batch.ranking, batch.scores, batch.ranks
-    if distances.any():
-        scores = np.where(distances[ranking // n_queries], -scores, scores)
-    row_bits = len(ranking).bit_length()
-    word = number_texts(batch.docnos, 63 - row_bits - n_queries.bit_length())
-    source: Ints = np.arange(len(word))
+    def only_run(self, order: Ints, depth: int | None) -> Ranked:
+        """The rankings of a pool of one run, given its `entry_order`."""
+        sizes = self.sizes if depth is None else np.minimum(self.sizes, min(depth, self.n_documents))
+        return Ranked(self.qids, sizes, self.docnos_at(self.document[order]), self.scores[order])
+
+
+def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:
+    """With `as_given`, distances are not turned round."""
+    ranking, scores, ranks, depths = batch.ranking, batch.scores, batch.ranks, batch.depths
+    if not as_given and batch.distances.any():
+        scores = np.where(batch.distances[ranking // len(batch.qids)], -scores, scores)
     if (order := _run_order(ranking, scores, ranks)) is not None:
-        ranking, scores, ranks, word, source = ranking[order], scores[order], ranks[order], word[order], order
-    depths = runs.depths[:, queries.start : queries.stop]
-
-    # Sorting (query, word, row) as one integer brings each document's rows together, run by run, best first.
-    word_bits = int(word.max()).bit_length()
-    keys = np.repeat(np.tile(np.arange(n_queries) << word_bits, n_runs), depths.ravel())
-    keys |= word
-    keys <<= row_bits
-    keys |= np.arange(len(keys))
-    keys.sort()
-    rows = keys & ((1 << row_bits) - 1)
-    keys >>= row_bits
-    starts_document = starts_group(keys)
-    document = np.empty(len(rows), np.int64)
-    document[rows] = number_groups(starts_document)
-    firsts = np.flatnonzero(starts_document)
-
-    repeated = rows[~(starts_document | starts_group(ranking[rows]))]
+        ranking, scores, ranks = ranking[order], scores[order], ranks[order]
+    document, sizes, rows, repeated = _number_documents(batch, order, ranking)
     repeats = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
     if len(repeated):
         kept = np.delete(np.arange(len(document)), repeated)
         ranking, scores, ranks, document = ranking[kept], scores[kept], ranks[kept], document[kept]
     return Pool(
-        sizes=np.diff(np.searchsorted(firsts, offsets_of(depths.sum(axis=0)))),
+        sizes=sizes,
         depths=depths - repeats,
         document=document,
         scores=scores,
         starts_tie=starts_group(ranking, scores, ranks),
         qids=batch.qids,
         row_docnos=batch.docnos,
-        rows=source[rows[firsts]],
-        distances=distances,
+        rows=rows if order is None else order[rows],
+        distances=batch.distances,
         repeats=repeats.sum(axis=1),
     )
+
+
+def _number_documents(batch: Batch, order: Ints | None, ranking: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each entry's document, each query's size, an entry of each document, and the entries that repeat a better one."""
+    n_runs, n_queries = batch.depths.shape
+    word: Ints
+    if n_queries == 1:  # Arrow's numbers need no sort, which is much of a live query's time
+        encoded = batch.docnos.dictionary_encode()
+        word, size = to_numpy(encoded.indices).astype(np.int64), len(encoded.dictionary)
+        word = word if order is None else word[order]
+        if n_runs * size <= 8 * len(word) and np.count_nonzero(np.bincount(ranking * size + word)) == len(word):
+            rows = np.empty(size, np.int64)
+            rows[word] = np.arange(len(word))
+            return word, np.array([size]), rows, rows[:0]
+    else:
+        word = number_texts(batch.docnos, 63 - len(ranking).bit_length() - n_queries.bit_length())
+        word = word if order is None else word[order]
+    # Sorting by (query, word) brings each document's entries together, run by run, best first.
+    keys = np.tile(np.arange(n_queries) << int(word.max()).bit_length(), n_runs).repeat(batch.depths.ravel())
+    keys |= word
+    entries, keys = sorted_rows(keys)
+    starts_document = starts_group(keys)
+    document = np.empty(len(entries), np.int64)
+    document[entries] = number_groups(starts_document)
+    firsts = np.flatnonzero(starts_document)
+    sizes = np.diff(np.searchsorted(firsts, offsets_of(batch.depths.sum(axis=0))))
+    return document, sizes, entries[firsts], entries[~(starts_document | starts_group(ranking[entries]))]
 
 
 def _run_order(ranking: Ints, scores: Floats, ranks: Floats) -> Ints | None:
     """Rows by ranking, then score, then the rank column. None if they are in that order already, as most are."""
     order = None
-    if (ranking[1:] < ranking[:-1]).any():
+    if np.count_nonzero(ranking[1:] < ranking[:-1]):
         order = np.argsort(ranking, kind="stable")
         ranking, scores, ranks = ranking[order], scores[order], ranks[order]
     misplaced = (scores[1:] > scores[:-1]) | ((scores[1:] == scores[:-1]) & (ranks[1:] < ranks[:-1]))
     misplaced &= ranking[1:] == ranking[:-1]
-    if not misplaced.any():
+    if not np.count_nonzero(misplaced):
         return order
-    rows = np.flatnonzero(np.isin(ranking, ranking[1:][misplaced], kind="table"))
-    by_rank = rows[best_first(ranking[rows], -ranks[rows])]
+    rows = np.flatnonzero(np.bincount(ranking[1:][misplaced], minlength=ranking[-1] + 1)[ranking])
+    by_rank = rows[best_first(ranking[rows], -ranks[rows])] if ranks.any() else rows
     order = np.arange(len(ranking)) if order is None else order
     order[rows] = order[by_rank[best_first(ranking[by_rank], scores[by_rank])]]
     return order

@@ -33,12 +33,22 @@ RANX_NAMES = {
 def as_method(given: str | Method) -> Method:
     if isinstance(given, Method):
         return given
+    if not isinstance(given, str):
+        raise InputError(f"a method is a name, a call such as 'rrf(k=60)' or a Method, not {given!r:.60}")
     name, settings = parse_call(given)
     return method(name, **settings)
 
 
 def method(name: str, /, **settings: Any) -> Method:
-    """A method as a value: `method("rrf", k=10)` equals what "rrf(k=10)" stands for."""
+    """A fusion method as a value: `method("rrf", k=10)` equals what "rrf(k=10)" stands for.
+
+    Args:
+        name: a name from `orf-ir methods`, or ranx's name for it.
+        settings: its parameters. `fit` keeps those that you give.
+
+    Returns:
+        The method.
+    """
     kind = METHODS.get(name) or METHODS.get(RANX_NAMES.get(name, ""))
     if kind is None:
         close = difflib.get_close_matches(name, METHODS, 1)
@@ -53,8 +63,8 @@ def method(name: str, /, **settings: Any) -> Method:
 def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     """The name and the keyword arguments. Nothing is executed."""
     try:
-        node = ast.parse(text.strip(), mode="eval").body if isinstance(text, str) else None
-    except (SyntaxError, ValueError, RecursionError):
+        node = ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         node = None
     match node:
         case ast.Name(name):

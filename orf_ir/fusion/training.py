@@ -1,8 +1,7 @@
-"""Pools with their labels: all that a method may learn from."""
+"""Pools with their labels, and the methods that learn a table from them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from orf_ir.arrays import Floats, Ints
 from orf_ir.fusion.method import Method, per_run
 from orf_ir.fusion.pool import Pool
 from orf_ir.messages import InputError
+from orf_ir.threads import cached
 from orf_ir.trec.qrels import Qrels
 
 R = TypeVar("R")
@@ -19,30 +19,34 @@ R = TypeVar("R")
 @dataclass(frozen=True, eq=False)
 class JudgedPool:
     pool: Pool
-    qrels: Qrels  # of the pool's queries alone
+    qrels: Qrels  # of the pool's queries alone, in their order
     _memos: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pool: Pool, qrels: Qrels) -> "JudgedPool":
-        return cls(pool, {qid: qrels[qid] for qid in pool.qids.to_pylist()})
+        return cls(pool, qrels.at(qrels.places_of(pool.qids)))
 
     def memo(self, compute: Callable[["JudgedPool"], R]) -> R:
-        """Cross-validation trains on each pool many times."""
+        """Cross-validation fits on each pool many times."""
         if compute not in self._memos:
             self._memos[compute] = compute(self)
         return self._memos[compute]
 
-    @cached_property
-    def labels(self) -> Ints:
-        """For each document; 0 if it is unjudged."""
-        judged = list(self.qrels.values())
-        docnos = self.pool.docnos_at(np.arange(self.pool.n_documents)).to_pylist()
-        pairs = zip(self.pool.query.tolist(), docnos, strict=True)
-        return np.array([judged[query].get(docno, 0) for query, docno in pairs])
+    @property
+    def labels(self) -> Floats:
+        """For each document; NaN if it is unjudged."""
+        return self.memo(_labels)
+
+
+def _labels(judged: JudgedPool) -> Floats:
+    pool = judged.pool
+    return judged.qrels.labels_of(pool.qids, pool.query, pool.docnos_at(np.arange(pool.n_documents)))
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
+    """All that a method may learn from."""
+
     pools: Sequence[JudgedPool]
     min_label: int = 1  # the lowest label that counts as relevant
 
@@ -54,9 +58,10 @@ class Training:
     def n_queries(self) -> int:
         return sum(len(judged.qrels) for judged in self.pools)
 
-    def teach(self, method: Method) -> Method:
-        """The method with its table estimated, if it has one."""
-        return replace(method, table=method.estimate(self)) if isinstance(method, Tabled) else method
+    def found(self) -> Ints:
+        """For each query, the relevant documents that some run lists."""
+        relevant = ((judged.pool, judged.labels >= self.min_label) for judged in self.pools)
+        return np.concatenate([np.bincount(pool.query[hit], minlength=len(pool.sizes)) for pool, hit in relevant])
 
     def hits(self) -> Iterator[tuple[Pool, Floats]]:
         """Each pool, with 1 for each entry that is relevant. Tied entries share their hits."""
@@ -68,8 +73,7 @@ class Training:
         """Each run's mean AP."""
         total = np.zeros(self.n_runs)
         for judged, (pool, hits) in zip(self.pools, self.hits(), strict=True):
-            relevant = [sum(label >= self.min_label for label in labels.values()) for labels in judged.qrels.values()]
-            places = pool.places
+            places, relevant = pool.places, judged.qrels.n_relevant(self.min_label)
             found = np.cumsum(hits)
             found = np.round(found - (found - hits)[np.arange(len(hits)) - places], 6)
             total += (pool.per_ranking(np.add, hits * found / (places + 1)) / np.maximum(relevant, 1)).sum(axis=1)
@@ -87,9 +91,13 @@ class Tabled(Method):
         if type(self.table) is tuple and (len(set(map(len, self.table))) != 1 or not self.table[0]):
             raise InputError(f"{self.name}: the rows of its table must all have one length")
 
-    def estimate(self, training: Training) -> Floats:
+    def fit_table(self, training: Training) -> Floats:
         raise NotImplementedError
 
     def look_up(self, pool: Pool, cells: Ints) -> Floats:
-        table = np.pad(np.array(self.table, np.float64), ((0, 0), (0, 1)))
-        return table[pool.run, np.minimum(cells, table.shape[1] - 1)]
+        table = self.table_array
+        return np.where(cells < table.shape[1], table[pool.run, np.minimum(cells, table.shape[1] - 1)], 0)
+
+    @cached
+    def table_array(self) -> Floats:
+        return np.array(self.table, np.float64)

@@ -1,6 +1,7 @@
 """Exact counts of who is at least as good as whom. Numba loads only when one is asked for."""
 
 from collections.abc import Callable
+from functools import partial, reduce
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from orf_ir.threads import in_threads, thread_count
 MOST_FOR_UNANIMITY = 1_000_000
 MOST_FOR_MAJORITY = 300_000
 _WORTH_THREADS = 20_000
+_COST_OF_PART = 5e8
 
 
 def refuse_quadratic(size: int, n_runs: int, limit: int) -> None:
@@ -42,7 +44,7 @@ def _count(levels: Ints, sizes: Ints, counted: Bools | None) -> Ints:
     mask = np.ones(bounds[-1], np.bool_) if counted is None else counted
     if len(levels) <= 2:
         return kernels.above_by_tree(levels[0], levels[-1], bounds, mask)
-    return _in_parts(lambda part, parts: kernels.above_by_bitsets(levels, bounds, mask, part, parts), sizes)
+    return _in_parts(partial(kernels.above_by_bitsets, levels, bounds, mask), sizes, len(levels) / 16)
 
 
 def wins_less_losses(rankings: Rankings, weights: Floats) -> Ints:
@@ -54,7 +56,7 @@ def wins_less_losses(rankings: Rankings, weights: Floats) -> Ints:
     from orf_ir.information import kernels
 
     arguments = rankings.levels, rankings.depths.astype(np.int32), offsets_of(rankings.sizes), votes
-    return _in_parts(lambda part, parts: kernels.wins_less_losses(*arguments, part, parts), rankings.sizes)
+    return _in_parts(partial(kernels.wins_less_losses, *arguments), rankings.sizes, rankings.n_runs)
 
 
 def _two_voters(rankings: Rankings, votes: Ints) -> Ints:
@@ -80,8 +82,9 @@ def _whole_votes(weights: Floats) -> Ints:
     return np.where(weights > 0, np.maximum(np.rint(weights * scale), 1), 0).astype(np.int32)
 
 
-def _in_parts(kernel: Callable[[int, int], Ints], sizes: Ints) -> Ints:
+def _in_parts(kernel: Callable[[int, int], Ints], sizes: Ints, cost_of_pair: float) -> Ints:
     if sizes.max(initial=0) < _WORTH_THREADS:
         return kernel(0, 1)
-    parts = thread_count()
-    return np.sum(list(in_threads(lambda part: kernel(part, parts), range(parts))), axis=0)
+    # Ctrl-C cannot stop a kernel, so each call is kept to a fraction of a second.
+    parts = max(thread_count(), int(np.square(sizes, dtype=np.float64).sum() * cost_of_pair // _COST_OF_PART))
+    return reduce(np.add, in_threads(lambda part: kernel(part, parts), range(parts)))

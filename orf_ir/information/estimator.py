@@ -2,19 +2,23 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from orf_ir.arrays import Floats, Ints
 from orf_ir.information import copula, dominance
-from orf_ir.information.adaptive import Adaptive
+from orf_ir.information.copula import Adaptive
 from orf_ir.information.feature_table import FeatureTable, feature_table
 from orf_ir.information.rankings import Rankings, ordered_sum
 from orf_ir.information.units import bits, cut_below
 from orf_ir.messages import InputError
+from orf_ir.parameters import choice
 
+Estimator: TypeAlias = Literal["joint", "independent", "copula", "adaptive"]
+Items: TypeAlias = pd.DataFrame | ArrayLike | Mapping[Any, ArrayLike]
 ESTIMATORS = ("joint", "independent", "copula", "adaptive")
 
 
@@ -31,29 +35,43 @@ class OIQ:
         lower_is_better: features to turn round.
     """
 
-    estimator: str = "joint"
+    estimator: Estimator = "joint"
     groups: Sequence[Sequence[Hashable]] | None = None
-    weights: Sequence[float] | Mapping[Hashable, float] | None = None
-    threshold: float | Sequence[float] | Mapping[Hashable, float] = 0
+    weights: Sequence[float] | Mapping[Any, float] | None = None
+    threshold: float | Sequence[float] | Mapping[Any, float] = 0
     lower_is_better: Sequence[Hashable] = ()
     _reference: FeatureTable | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        if self.estimator not in ESTIMATORS:
-            raise InputError(f"the estimator must be one of {', '.join(ESTIMATORS)}, not {self.estimator!r}")
+        choice(self.estimator, "the estimator", ESTIMATORS)
         plain = self.groups is None and self._reference is None and np.isscalar(self.threshold) and not self.threshold
         if self.estimator == "adaptive" and not plain:
             raise InputError("groups, a threshold and a reference sample need bits; use estimator='copula'")
 
-    def fit(self, reference: Any) -> "OIQ":
-        """A copy that measures against this sample. Without one, items are measured against each other."""
+    def fit(self, reference: Items) -> "OIQ":
+        """Set the sample to measure against. Without one, items are measured against each other.
+
+        Args:
+            reference: items × features.
+
+        Returns:
+            A copy that measures against that sample.
+        """
         table = feature_table(reference, self.lower_is_better)
         if not len(table.values):
             raise InputError("the reference sample is empty")
         return replace(self, _reference=table._replace(values=table.values.copy()))
 
-    def information(self, items: Any, by: Any = None) -> Floats:
-        """For each row. Rows with different labels in `by`, such as query ids, are samples of their own."""
+    def information(self, items: Items, by: ArrayLike | None = None) -> Floats:
+        """Measure each item.
+
+        Args:
+            items: items × features: numbers, dates, durations or ordered categories. A missing value is the worst.
+            by: a label for each row, such as its query. Each label is a sample of its own.
+
+        Returns:
+            The information of each row.
+        """
         table = feature_table(items, self.lower_is_better)
         if not len(table.values):
             return np.zeros(0)
@@ -70,18 +88,42 @@ class OIQ:
         information[order] = self._estimate(table._replace(values=table.values[order]), np.bincount(sample))
         return information
 
-    def additive(self, pieces: Any, owners: Any) -> pd.Series:
-        """Definition 3.6: each owner's information as the sum over its pieces, such as a text's words."""
+    def additive(self, pieces: Items, owners: ArrayLike) -> pd.Series:
+        """Sum information over each owner's pieces, such as a text's words (the thesis's Definition 3.6).
+
+        Args:
+            pieces: pieces × features.
+            owners: a label for each piece.
+
+        Returns:
+            The information of each owner.
+        """
         information = self.information(pieces)
         numbers, labels = _label_numbers(owners, len(information))
         return pd.Series(np.bincount(numbers, information), labels)
 
-    def union(self, first: Any, second: Any) -> Any:
-        """Row by row, the better value of each feature. A missing value is the worst."""
+    def union(self, first: Items, second: Items) -> Any:
+        """Join outcomes row by row. A missing value is the worst.
+
+        Args:
+            first: outcomes × features.
+            second: as many outcomes, with the same features.
+
+        Returns:
+            The better value of each feature, as a DataFrame if `first` is one and else as an array.
+        """
         return self._combine(first, second, better=True)
 
-    def intersection(self, first: Any, second: Any) -> Any:
-        """Row by row, the worse value of each feature."""
+    def intersection(self, first: Items, second: Items) -> Any:
+        """Intersect outcomes row by row.
+
+        Args:
+            first: outcomes × features.
+            second: as many outcomes, with the same features.
+
+        Returns:
+            The worse value of each feature, in the form that `union` gives.
+        """
         return self._combine(first, second, better=False)
 
     def _combine(self, first: Any, second: Any, *, better: bool) -> Any:
@@ -125,10 +167,30 @@ class OIQ:
         return groups + [[position] for position in everything if position not in grouped]
 
 
-def oiq(items: Any, *, reference: Any = None, by: Any = None, **options: Any) -> Floats:
-    """The information of each row of an array or DataFrame. The options are those of `OIQ`."""
-    estimator = OIQ(**options)
-    return (estimator if reference is None else estimator.fit(reference)).information(items, by)
+def oiq(
+    items: Items,
+    *,
+    reference: Items | None = None,
+    by: ArrayLike | None = None,
+    estimator: Estimator = "joint",
+    groups: Sequence[Sequence[Hashable]] | None = None,
+    weights: Sequence[float] | Mapping[Any, float] | None = None,
+    threshold: float | Sequence[float] | Mapping[Any, float] = 0,
+    lower_is_better: Sequence[Hashable] = (),
+) -> Floats:
+    """The Observational Information Quantity of each item, in one call.
+
+    Args:
+        items: items × features, as an array or a DataFrame.
+        reference: the sample to measure against; by default the items themselves.
+        by: a label for each row, such as its query. Each label is a sample of its own.
+        estimator, groups, weights, threshold, lower_is_better: as for `OIQ`.
+
+    Returns:
+        The information of each row.
+    """
+    chosen = OIQ(estimator, groups, weights, threshold, lower_is_better)
+    return (chosen if reference is None else chosen.fit(reference)).information(items, by)
 
 
 def _group_information(values: Floats, groups: list[list[int]], sizes: Ints, reference: Floats | None) -> Floats:

@@ -6,14 +6,14 @@ parts add up to the answer, so threads can share one large query.
 """
 
 import numpy as np
-from numba import njit
 
 from orf_ir.arrays import Bools, Ints
+from orf_ir.compiled import kernel
 
 _WORDS = 32  # documents are compared 2,048 at a time, which keeps memory linear
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sort_by_level(level: Ints, order: Ints) -> None:
     places = np.zeros(len(level) + 2, np.int32)
     for document in range(len(level)):
@@ -25,7 +25,7 @@ def _sort_by_level(level: Ints, order: Ints) -> None:
         places[level[document]] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_bits(word: np.uint64) -> int:
     # The compiler turns this pattern into one instruction.
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
@@ -34,7 +34,7 @@ def _count_bits(word: np.uint64) -> int:
     return int((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def above_by_bitsets(levels: Ints, bounds: Ints, counted: Bools, part: int, parts: int) -> Ints:
     """For each document, the counted documents at least as good on every run."""
     above = np.zeros(bounds[-1], np.int64)
@@ -72,7 +72,7 @@ def above_by_bitsets(levels: Ints, bounds: Ints, counted: Bools, part: int, part
     return above
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> Ints:
     """The same for two runs, in n log n: walk the first, and count on the second with a Fenwick tree."""
     above = np.zeros(bounds[-1], np.int64)
@@ -101,7 +101,7 @@ def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> In
     return above
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def wins_less_losses(levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part: int, parts: int) -> Ints:
     """Copeland's score, with whole `votes` for each run.
 
@@ -136,7 +136,7 @@ def wins_less_losses(levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part
     return score
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sort_by_majority(levels: Ints, bounds: Ints, votes: Ints, order: Ints) -> Ints:
     """Merge-sort each query's part of `order`; a document passes an earlier one only on a strict majority."""
     order, merged = order.copy(), order.copy()

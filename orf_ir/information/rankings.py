@@ -19,7 +19,8 @@ class Rankings:
 
     A *ranking* is one run's list of documents in one query, best first, and an *entry* is one place in a ranking.
     Entries run through the rankings run by run. Documents that a ranking leaves out tie below all that it lists.
-    Nothing computed here depends on the order of the runs, the numbering of the documents or the other queries.
+    Features are runs too, and any sample of items is a query. Nothing computed here depends on the order of the runs,
+    the numbering of the documents or the other queries.
     """
 
     sizes: Ints  # documents in each query; documents are numbered query by query
@@ -135,14 +136,23 @@ class Rankings:
 
     def spread(self, per_ranking: NDArray[Any]) -> NDArray[Any]:
         """For each entry, its ranking's value. Takes anything that broadcasts to runs × queries."""
-        return np.repeat(np.broadcast_to(per_ranking, self.depths.shape).ravel(), self.depths.ravel())
+        if per_ranking.shape != self.depths.shape:
+            per_ranking = np.broadcast_to(per_ranking, self.depths.shape)
+        return per_ranking.repeat(self.depths.ravel())
 
     def per_ranking(self, reduction: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         """Runs × queries: the entries' values reduced, or 0 for an empty ranking."""
-        filled = self.depths > 0
+        reduced = reduction.reduceat(values, self._starts)
+        if len(reduced) == self.depths.size:
+            return reduced.reshape(self.depths.shape)
         result = np.zeros(self.depths.shape, values.dtype)
-        result[filled] = reduction.reduceat(values, offsets_of(self.depths[filled])[:-1])
+        result[self.depths > 0] = reduced
         return result
+
+    @cached
+    def _starts(self) -> Ints:
+        """The first entry of each ranking that has one."""
+        return offsets_of(self.depths[self.depths > 0])[:-1]
 
     def shared_in_ties(self, values: Floats) -> Floats:
         """For each entry, the mean of the values in its tie."""

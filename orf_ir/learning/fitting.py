@@ -1,113 +1,157 @@
-"""Training and tuning a method on judged queries."""
+"""Fitting a method to judged queries: its table if it learns one, then each parameter that was left open."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from orf_ir.arrays import Floats
-from orf_ir.evaluation.measures import Evaluator, parse_measures
+from orf_ir.evaluation.evaluator import Evaluator
+from orf_ir.evaluation.measures import least_relevant, parse_measures
 from orf_ir.fusion.driver import over_pools, rank_pool
-from orf_ir.fusion.method import Method, Weighted
-from orf_ir.fusion.registry import as_method, parse_call
-from orf_ir.fusion.training import JudgedPool, Training
-from orf_ir.learning.model import Model
-from orf_ir.messages import InputError, note, progress
+from orf_ir.fusion.method import Method
+from orf_ir.fusion.registry import as_method
+from orf_ir.fusion.training import JudgedPool, Tabled, Training
+from orf_ir.learning.model import Model, top_scores
+from orf_ir.messages import InputError, count, note, progress
 from orf_ir.threads import in_threads
-from orf_ir.trec.coverage import judged_part
-from orf_ir.trec.direction import note_distances
-from orf_ir.trec.qrels import Qrels, load_qrels
-from orf_ir.trec.runs import load_runs
+from orf_ir.trec import mismatch
+from orf_ir.trec.qrels import Qrels
 from orf_ir.trec.store import RunSet
+
+if TYPE_CHECKING:
+    from orf_ir.text.content import Content
 
 DEFAULT_LEARNER = "oiq_learned"
 _DEPTH = 1000
 _FEW_RUNS = 5
-
-
-def fit(
-    runs: Any, qrels: Any, method: str | Method = DEFAULT_LEARNER, *, measure: Any = "AP", skip_bad_rows: bool = False
-) -> Model:
-    """Train a method, and tune the parameters that you left open, weights included, for `measure`.
-
-    Labels count as relevant from the measure's `rel`: 'AP(rel=2)' suits the Deep Learning tracks.
-    The model is usable wherever a method is, on runs with the same names.
-    """
-    learner = Learner.of(method, measure)
-    judgements = load_qrels(qrels)
-    loaded = judged_part(load_runs(runs, skip_bad_rows=skip_bad_rows), judgements)
-    note_distances(loaded.runs)
-    if not learner.method.needs_training and not learner.open_parameters:
-        note(f"{learner.method!r} has nothing to train or tune")
-    return Model(learner.fit(judged_pools(loaded, judgements), loaded.names), tuple(loaded.names))
+_ENOUGH_TOPICS, _ENOUGH_RELEVANT = 5, 20
+_FEEDBACK_GRIDS: dict[str, Any] = {
+    "feedback_weight": (0, 0.2, 0.6),
+    "smoothing": (0, 0.35, 1),
+    "vector_share": (0.15, 0.75),
+}
 
 
 def judged_pools(runs: RunSet, qrels: Qrels) -> list[JudgedPool]:
     return list(over_pools(runs, lambda pool: JudgedPool.of(pool, qrels), "pooling"))
 
 
-def measure_method(method: Method, pools: Sequence[JudgedPool], evaluator: Evaluator, depth: int = _DEPTH) -> Floats:
-    depth = min(depth, evaluator.depth or depth)
+def measure_method(method: Method, pools: Sequence[JudgedPool], evaluator: Evaluator, depth: int | None) -> Floats:
+    depth = min(filter(None, (depth, evaluator.depth)), default=None)
     rankings = in_threads(lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1)
-    return evaluator.per_query((ranked.qids, ranked.sizes, ranked.docnos) for ranked in rankings)
+    return evaluator.per_query(rankings)
+
+
+def note_thin_evidence(found: Sequence[int] | Any, what: str) -> None:
+    """`found` is the number of relevant documents that each training query has among the candidates."""
+    topics, relevant = int(np.count_nonzero(found)), int(np.sum(found))
+    if topics < _ENOUGH_TOPICS or relevant < _ENOUGH_RELEVANT:
+        note(
+            f"too little to learn from: {count(relevant, 'relevant document')} in {count(topics, 'topic')}. {what};"
+            " judge about 30 documents for each of 10 topics or more"
+        )
 
 
 @dataclass(frozen=True)
 class Learner:
     method: Method
-    open_parameters: tuple[str, ...]
     measure: Any
+    content: "Content | None" = None
+    tunes_feedback: bool = True
 
     @classmethod
-    def of(cls, method: str | Method, measure: Any) -> "Learner":
-        parsed = as_method(method)
-        if isinstance(parsed, Model):
-            raise InputError("this model is fitted already; pass the method's name to fit it again")
-        given = parse_call(method)[1] if isinstance(method, str) else parsed.settings()
-        tunable = [spec.name for spec in fields(parsed) if spec.metadata.get("grid")]
-        if isinstance(parsed, Weighted):
-            tunable.append("weights")
-        return cls(parsed, tuple(name for name in tunable if name not in given), parse_measures(measure)[0])
+    def of(cls, method: str | Method, measure: Any, content: "Content | None" = None) -> "Learner":
+        """A fitted model is fitted afresh, with the values that it was given."""
+        parsed, (first, *others) = as_method(method), parse_measures(measure)
+        if others:
+            raise InputError(f"fitting takes one measure, and {measure!r} names {len(others) + 1}")
+        return cls(parsed.method.unfitted() if isinstance(parsed, Model) else parsed, first, content)
+
+    @property
+    def open_parameters(self) -> list[str]:
+        return [name for name in self.method.tunable() if name not in self.method.given]
+
+    def model(self, pools: Sequence[JudgedPool], names: Sequence[str]) -> Model:
+        method = self.fit(pools, names)
+        if not (self.method.needs_training or self.open_parameters or self.content):
+            note(f"{self.method!r} has nothing to train or tune")
+        else:
+            outlook = "stays close to the default" if self.method.name == DEFAULT_LEARNER else "may fit only noise"
+            note_thin_evidence(Training(pools, least_relevant(self.measure)).found(), f"The model {outlook}")
+        tops = np.concatenate([top_scores(judged.pool) for judged in pools], axis=1)
+        ranges = [(float(own.min()), float(own.max())) for row in tops if len(own := row[~np.isnan(row)])]
+        scales = tuple(ranges) if len(ranges) == len(names) else ()
+        if self.content is None:
+            return Model(method, tuple(names), None, scales)
+        return Model(method.method, tuple(names), asdict(method.feedback), scales)  # type: ignore[attr-defined]
 
     def fit(self, pools: Sequence[JudgedPool], names: Sequence[str]) -> Method:
         """The method, bound to the runs `names`, having seen the labels of these pools and no others."""
-        training = Training(pools, self.measure.params.get("rel", 1))
-        if not any(hits.any() for _, hits in training.hits()):
-            raise InputError(f"no run lists a document with a label of {training.min_label} or more to learn from")
-        best = training.teach(self.method.for_runs(names))
-        if not self.open_parameters:
-            return best
-        evaluator = Evaluator([self.measure], {qid: labels for pool in pools for qid, labels in pool.qrels.items()})
-        search = _Search(best, training, evaluator)
+        training = Training(pools, least_relevant(self.measure))
+        if not training.found().any():
+            raise _nothing_to_learn(training)
+        search = _Search(_trained(self.method.for_runs(names), training), training, self.measure)
         for name in self.open_parameters:
-            options = _weight_options(search) if name == "weights" else _grid(best, name)
+            options = _weight_options(search) if name == "weights" else self.method.tunable()[name]
             for value in progress(options, f"tuning {name}"):
-                search.consider(name, value)
-        return search.best
+                search.consider(_trained(search.best.changed(**{name: value}), training))
+        return search.best if self.content is None else self._with_feedback(search.best, training, self.content)
+
+    def _with_feedback(self, method: Method, training: Training, content: "Content") -> Method:
+        from orf_ir.fusion.with_feedback import WithFeedback
+
+        best = WithFeedback(method, content)
+        search = _Search(best, training, self.measure, cautious=True)
+        both = content.statistics is not None and content.vectors is not None
+        for name, grid in _FEEDBACK_GRIDS.items() if self.tunes_feedback else ():
+            for value in progress(grid if both or name != "vector_share" else (), f"tuning {name}"):
+                if search.consider(candidate := replace(best, feedback=replace(best.feedback, **{name: value}))):
+                    best = candidate
+        return best
+
+
+def _nothing_to_learn(training: Training) -> InputError:
+    message = f"no run lists a document with a label of {training.min_label} or more to learn from"
+    if training.pools and all(np.isnan(judged.labels).all() for judged in training.pools):
+        first = training.pools[0]
+        message += f": {mismatch.describe(first.pool.row_docnos, first.qrels.docnos, 'the qrels have')}"
+    return InputError(message)
+
+
+def _trained(method: Method, training: Training) -> Method:
+    return method.changed(table=method.fit_table(training)) if isinstance(method, Tabled) else method
 
 
 class _Search:
-    """Keeps the best method so far. A change must improve the measure to be kept."""
+    """Keeps the best method so far. A change must improve the measure; if `cautious`, by its standard error."""
 
-    def __init__(self, method: Method, training: Training, evaluator: Evaluator) -> None:
-        self.best, self.training, self._evaluator = method, training, evaluator
+    def __init__(self, method: Method, training: Training, measure: Any, *, cautious: bool = False) -> None:
+        self.best, self.training, self._measure, self._cautious = method, training, measure, cautious
         self._tried = {method}
-        self._value = self._measure(method)
+        self._values: Floats | None = None
+        self._evaluators: list[Evaluator] = []
 
-    def _measure(self, method: Method) -> float:
-        return float(measure_method(method, self.training.pools, self._evaluator).mean())
+    def _measured(self, method: Method) -> Floats:
+        pools = self.training.pools
+        self._evaluators = self._evaluators or [Evaluator([self._measure], judged.qrels) for judged in pools]
+        depth = min(_DEPTH, self._evaluators[0].depth or _DEPTH)
+        rankings = in_threads(lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1)
+        return np.concatenate(
+            [own.per_query([ranked])[0] for ranked, own in zip(rankings, self._evaluators, strict=True)]
+        )
 
-    def consider(self, name: str, value: Any) -> None:
-        candidate = self.training.teach(replace(self.best, **{name: value}))
-        if candidate not in self._tried:
-            self._tried.add(candidate)
-            if (measured := self._measure(candidate)) > self._value:
-                self.best, self._value = candidate, measured
-
-
-def _grid(method: Method, name: str) -> Any:
-    return next(spec.metadata["grid"] for spec in fields(method) if spec.name == name)
+    def consider(self, candidate: Method) -> bool:
+        if candidate in self._tried:
+            return False
+        self._tried.add(candidate)
+        if self._values is None:
+            self._values = self._measured(self.best)
+        gains = (values := self._measured(candidate)) - self._values
+        if better := bool(gains.mean() > 1e-12 + self._cautious * gains.std() / len(gains) ** 0.5):
+            self.best, self._values = candidate, values
+        return better
 
 
 def _weight_options(search: _Search) -> Iterator[Floats]:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from orf_ir.arrays import Floats, Ints
-from orf_ir.evaluation.measures import Evaluator
+from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.training import JudgedPool
 from orf_ir.learning.fitting import Learner, measure_method
@@ -32,7 +32,12 @@ class Folds:
     """Scores methods so that no topic's labels have a say in that topic's ranking."""
 
     def __init__(
-        self, pools: Sequence[list[JudgedPool]], split: Split, names: Sequence[str], evaluator: Evaluator, depth: int
+        self,
+        pools: Sequence[list[JudgedPool]],
+        split: Split,
+        names: Sequence[str],
+        evaluator: Evaluator,
+        depth: int | None,
     ) -> None:
         self._pools, self._split, self._names = pools, split, names
         self._evaluator, self._depth = evaluator, depth

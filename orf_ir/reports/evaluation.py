@@ -1,82 +1,96 @@
-"""Evaluating runs as trec_eval reads them."""
+"""Runs' measures, as trec_eval gives them."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints, Texts, number_texts, positions_within, take, to_texts
-from orf_ir.evaluation.measures import Evaluator, parse_measures
-from orf_ir.messages import count, note, progress
-from orf_ir.ordering import rank_order
-from orf_ir.threads import in_threads
+from orf_ir.evaluation.evaluator import Evaluator
+from orf_ir.evaluation.measures import parse_measures
+from orf_ir.messages import InputError, count
+from orf_ir.reports import results as shared
+from orf_ir.reports.report import Report, View
+from orf_ir.reports.results import Results
+from orf_ir.reports.tables import Table
 from orf_ir.trec.coverage import judged_part
-from orf_ir.trec.qrels import Qrels, load_qrels
-from orf_ir.trec.runs import load_runs
-from orf_ir.trec.store import Batch, Run, RunSet, number_queries
+from orf_ir.trec.filters import Filters
+from orf_ir.trec.suites import Collection
+
+_MEAN_ROW = "all"
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    evaluator: Evaluator
-    values: dict[str, Floats]  # for each run, measures × queries
+@dataclass(frozen=True, repr=False)
+class Evaluation(Report):
+    collections: Mapping[str, Results]
+    per_query: bool
 
     @property
-    def measures(self) -> list[str]:
-        return [str(measure) for measure in self.evaluator.measures]
+    def _single(self) -> Results | None:
+        return self.collections.get("")
 
-    def overall_rows(self) -> list[dict[str, Any]]:
-        return [
-            {"run": name, **dict(zip(self.measures, self.evaluator.overall(values), strict=True))}
-            for name, values in self.values.items()
-        ]
+    def frame(self) -> Any:
+        import pandas as pd
 
-    def query_rows(self) -> list[dict[str, Any]]:
-        return [
-            {"run": name, "qid": qid, **dict(zip(self.measures, column, strict=True))}
-            for name, values in self.values.items()
-            for qid, column in zip(self.evaluator.qids, values.T.tolist(), strict=True)
-        ]
+        if self._single is None:
+            return shared.suite_frame(Results.across(self.collections), "run")
+        if self.per_query:
+            return shared.per_query_frame(self._single, "run")
+        return pd.DataFrame(self._records()).set_index("run")
+
+    def _records(self) -> list[dict[str, Any]]:
+        if (results := self._single) is None:
+            return shared.suite_records(Results.across(self.collections), "run")
+        qids = [*results.qids.to_pylist(), _MEAN_ROW] if self.per_query else []
+        records = []
+        for name, values, totals in zip(results.names, results.values, results.totals, strict=True):
+            rows = np.column_stack([values, totals]) if self.per_query else totals[:, None]
+            columns = zip(*(results.numbers(at, row) for at, row in enumerate(rows)), strict=True)
+            for place, numbers in enumerate(columns):
+                ids = {"run": name, "qid": qids[place]} if self.per_query else {"run": name}
+                records.append(ids | dict(zip(results.measure_names, numbers, strict=True)))
+        return records
+
+    def _json(self) -> Any:
+        if (results := self._single) is None:
+            means = Results.across(self.collections)
+            nested: dict[str, Any] = {name: {key: {} for key in means.measure_names} for name in means.names}
+            for measure, collection, values in shared.suite_values(means):
+                for name, value in zip(means.names, means.numbers(measure, values), strict=True):
+                    nested[name][means.measure_names[measure]][collection] = value
+            return nested
+        nested = {name: {} for name in results.names}
+        for place, record in enumerate(self._records(), 1):
+            run = nested[record.pop("run")]
+            if not self.per_query:
+                run.update(record)
+            elif place % (len(results.qids) + 1):  # programs take every key here for a topic, so there is no mean
+                run[record.pop("qid")] = record
+        return nested
+
+    def _table(self, view: View) -> Table:
+        if (results := self._single) is None:
+            means = Results.across(self.collections)
+            columns: dict[str, Any] = {"run": view.labels(means.systems), **shared.suite_columns(means, {}, view)}
+            caption = f"{', '.join(means.measure_names)} on {count(len(means.qids), 'collection')}, and their mean."
+            return shared.table_of(columns, caption="" if view.on_screen else caption)
+        labels = dict(zip(results.names, view.labels(results.systems), strict=True))
+        caption = "" if view.on_screen else f"Effectiveness on {count(len(results.qids), 'topic')}."
+        if not self.per_query:
+            return shared.table_of(
+                {"run": list(labels.values()), **shared.measure_columns(results, view)}, caption=caption
+            )
+        records = [record | {"run": labels[record["run"]]} for record in self._records()]
+        return Table.of(records, view.digits, caption=caption, n_names=2)
 
 
-def in_output_order(qrels: Qrels) -> Qrels:
-    return {qid: qrels[qid] for qid in number_queries(to_texts(list(qrels)))[0].to_pylist()}
-
-
-def evaluate_runs(runs: Any, qrels: Any, measures: Any = None, *, skip_bad_rows: bool = False) -> Evaluation:
-    parsed = parse_measures(measures)
-    judgements = in_output_order(load_qrels(qrels))
-    evaluator = Evaluator(parsed, judgements)
-    judged = judged_part(load_runs(runs, skip_bad_rows=skip_bad_rows), judgements)
-    return Evaluation(evaluator, measure_runs(judged, evaluator))
-
-
-def measure_runs(runs: RunSet, evaluator: Evaluator) -> dict[str, Floats]:
-    def order(run: Run) -> list[tuple[tuple[Texts, Ints, Texts], int]]:
-        return [_trec_eval_order(batch, evaluator.depth) for batch in RunSet([run]).batches()]
-
-    values = {}
-    ordered: Iterator[Any] = zip(runs.runs, in_threads(order, runs.runs), strict=True)
-    for run, batches in progress(ordered, "evaluating", len(runs.runs)):
-        if run.distances:
-            note(f"{run.name}: scores rise with rank all through; like trec_eval, this puts the highest score first")
-        if repeats := sum(repeats for _, repeats in batches):
-            note(f"{run.name}: {count(repeats, 'repeated document')} counted once, at the best place")
-        values[run.name] = evaluator.per_query(ranking for ranking, _ in batches)
-    return values
-
-
-def _trec_eval_order(batch: Batch, depth: int | None) -> tuple[tuple[Texts, Ints, Texts], int]:
-    """By float32 score, then docno descending, ignoring the rank column; and how many repeats were dropped."""
-    with np.errstate(over="ignore"):
-        order = rank_order(batch.ranking, [batch.scores.astype(np.float32)], batch.docnos)
-    query = batch.ranking[order]
-    documents = (query << 40) | number_texts(batch.docnos, 40)[order]
-    if repeats := int((np.diff(np.sort(documents)) == 0).sum()):
-        firsts = np.sort(np.unique(documents, return_index=True)[1])
-        order, query = order[firsts], query[firsts]
-    sizes = np.bincount(query, minlength=len(batch.qids))
-    if depth is not None:
-        order, sizes = order[positions_within(sizes) < depth], np.minimum(sizes, depth)
-    return (batch.qids, sizes, take(batch.docnos, order)), repeats
+def evaluate_collections(
+    collections: Mapping[str, Collection], measures: Any, filters: Filters, per_query: bool
+) -> Evaluation:
+    if per_query and "" not in collections:
+        raise InputError("a suite has no values for each query; evaluate one of its collections")
+    parsed, results = parse_measures(measures), {}
+    for name, (runs, qrels) in collections.items():
+        evaluator = Evaluator(parsed, filters.qrels(qrels))
+        results[name] = shared.measure_runs(judged_part(filters.runs(runs), evaluator.qrels), evaluator)
+    return Evaluation(results, per_query)

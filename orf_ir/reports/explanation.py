@@ -1,5 +1,6 @@
 """Why a document ranks where it does."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,70 +8,74 @@ import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Floats, Ints, to_texts
-from orf_ir.fusion.driver import check_depth, order_pool, ready_method
+from orf_ir.fusion.driver import order_pool, ready_method
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.pool import Pool, build_pool
-from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
 from orf_ir.messages import InputError, count
-from orf_ir.reports import tables
+from orf_ir.reports.report import Report, System, View
+from orf_ir.reports.tables import Table
+from orf_ir.trec import mismatch
 from orf_ir.trec.direction import note_distances
-from orf_ir.trec.runs import load_runs
+from orf_ir.trec.store import RunSet
+from orf_ir.type_aliases import Id
 
 
-@dataclass(frozen=True, repr=False)
-class Explanation:
-    """`documents` has a row for each document shown; `ranks` and `shares` add a column for each run.
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation(Report):
+    """What `explain` returns.
 
-    Ranks count from 1, and are NaN where a run does not list the document. Shares are NaN for methods whose score is
-    not built from a sum over the runs.
+    Attributes:
+        documents: a row for each document shown: its rank from 1 and its raw_score; and with an index or vectors, its
+            rank before feedback.
+        ranks: documents × runs, from 1; NaN where a run does not list the document.
+        shares: documents × runs, each run's share of the fused score; NaN if that is not a sum over the runs.
+        dominators: the documents that dominate the one asked about, best first.
+        notes: what a reader of the table needs to know.
     """
 
     documents: pd.DataFrame
     ranks: pd.DataFrame
     shares: pd.DataFrame
-    dominators: list[str] | None  # of the document asked about, best first
+    dominators: list[str] | None
     notes: list[str]
+    _systems: list[System]
 
-    def render(self, style: str = "table") -> str:
+    def _json(self) -> Any:
         records = self.documents.reset_index().to_dict("records")
-        if style == "json":
-            for record in records:
-                record["ranks"] = self.ranks.loc[record["docno"]].dropna().to_dict()
-                record["shares"] = self.shares.loc[record["docno"]].dropna().to_dict()
-            return tables.to_json({"documents": records, "dominators": self.dominators, "notes": self.notes})
-        # Runs go down the page, since there may be dozens.
-        docnos = [record["docno"] for record in records]
-        lines = [["fused rank", *(record["rank"] for record in records)]]
-        lines += [["score", *(f"{record['raw_score']:.4g}" for record in records)]]
-        lines += [[run, *map(_place, self.ranks[run], self.shares[run])] for run in self.ranks]
-        return tables.render([dict(zip(["", *docnos], line, strict=True)) for line in lines], style, self.notes)
+        for record in records:
+            record["ranks"] = self.ranks.loc[record["docno"]].dropna().to_dict()
+            record["shares"] = self.shares.loc[record["docno"]].dropna().to_dict()
+        return {"documents": records, "dominators": self.dominators, "notes": self.notes}
 
-    def __repr__(self) -> str:
-        return self.render()
+    def _records(self, view: View = View(names="file")) -> list[dict[str, Any]]:
+        """Runs go down the page, since there may be dozens."""
+        documents = self.documents
+        lines = [["fused rank", *documents["rank"].tolist()]]
+        lines += [["score", *(f"{score:.{max(view.digits, 1)}g}" for score in documents["raw_score"])]]
+        if "rank_before_feedback" in documents:
+            lines += [["before feedback", *documents["rank_before_feedback"].tolist()]]
+        for label, run in zip(view.labels(self._systems), self.ranks, strict=True):
+            lines += [[label, *map(_place, self.ranks[run], self.shares[run])]]
+        return [dict(zip(["", *documents.index], line, strict=True)) for line in lines]
+
+    def _table(self, view: View) -> Table:
+        return Table.of(self._records(view), caption=" ".join(self.notes[:2]), notes=self.notes[2:])
 
 
 def _place(rank: float, share: float) -> str:
     return "-" if np.isnan(rank) else f"{rank:g}" if np.isnan(share) else f"{rank:g} ({share:.0%})"
 
 
-def explain(
-    runs: Any,
-    qid: str | int,
-    docno: str | int | None = None,
-    method: str | Method = DEFAULT_METHOD,
-    *,
-    top: int = 10,
-    skip_bad_rows: bool = False,
+def explain_query(
+    loaded: RunSet, qid: Id, docno: Id | None, method: Method, top: int, prepare: Callable[[RunSet], Method]
 ) -> Explanation:
-    """A query's `top` fused documents; or one document, after the best `top` of those that dominate it."""
-    check_depth(top)
-    method = as_method(method)
-    loaded = load_runs(runs, skip_bad_rows=skip_bad_rows)
     note_distances(loaded.runs)
     query = loaded.only(to_texts([str(qid)]))
     if not len(query.qids):
-        raise InputError(f"no run has the query {str(qid)!r}; they have ids such as {loaded.qids[:3].to_pylist()}")
-    bound, pool = ready_method(method, loaded.names), build_pool(query, range(1))
+        sides = f": {mismatch.describe(to_texts([str(qid)]), loaded.qids, 'they have')}" if len(loaded.qids) else ""
+        raise InputError(f"no run has the query {str(qid)!r}{sides}")
+    plain, method = method, prepare(query)
+    bound, pool = ready_method(method, loaded.names), build_pool(query.batch(range(1)))
     order, ranked = order_pool(pool, bound, None)
     docnos = ranked.docnos.to_pylist()
     shares = _shares(pool, bound)
@@ -92,12 +97,17 @@ def explain(
             + (f": {', '.join(dominators[:100])}{', …' if len(above) > 100 else ''}" if len(above) else ".")
         )
     index = pd.Index([docnos[place] for place in places], name="docno")
+    documents = pd.DataFrame({"rank": places + 1, "raw_score": ranked.raw_scores[places]}, index)
+    if method is not plain:
+        before = np.argsort(order_pool(pool, ready_method(plain, loaded.names), None)[0])
+        documents["rank_before_feedback"] = before[order[places]] + 1
     return Explanation(
-        pd.DataFrame({"rank": places + 1, "raw_score": ranked.raw_scores[places]}, index),
+        documents,
         pd.DataFrame(pool.dense(pool.ranks, np.nan)[:, order[places]].T, index, loaded.names),
         pd.DataFrame(shares[:, order[places]].T, index, loaded.names),
         dominators,
         notes,
+        list(map(System.of, loaded.runs)),
     )
 
 

@@ -12,53 +12,64 @@ from orf_ir.arrays import Floats, starts_group
 from orf_ir.fusion.driver import over_pools
 from orf_ir.fusion.pool import Pool
 from orf_ir.information import copula
-from orf_ir.information.adaptive import Adaptive
+from orf_ir.information.copula import Adaptive
 from orf_ir.messages import InputError, count
-from orf_ir.reports import tables
+from orf_ir.reports.report import Report, System, View
+from orf_ir.reports.tables import Table
 from orf_ir.trec.direction import score_steps
-from orf_ir.trec.files import FilePath
-from orf_ir.trec.runs import load_runs
 from orf_ir.trec.store import Run, RunSet
+from orf_ir.type_aliases import FilePath
 
 NEAR_COPY = 0.95
 
 
-@dataclass(frozen=True, repr=False)
-class Inspection:
-    table: pd.DataFrame  # a row for each run
-    likeness: pd.DataFrame  # runs × runs
+@dataclass(frozen=True, repr=False, eq=False)
+class Inspection(Report):
+    """What `inspect` returns.
+
+    Attributes:
+        table: a row for each run. Its `weight` is its share of the default fusion's vote, not its quality.
+        likeness: runs × runs, from 0 to 1.
+        near_copies: groups of runs whose likeness is 0.95 or more.
+        effective_runs: how many independent runs they are worth.
+    """
+
+    table: pd.DataFrame
+    likeness: pd.DataFrame
     near_copies: list[list[str]]
     effective_runs: float
+    _systems: list[System]
 
-    @property
-    def notes(self) -> list[str]:
-        return [
-            f"{count(len(self.table), 'run')}, worth about {self.effective_runs:.1f} independent ones.",
-            *(f"Near copies: {', '.join(group)}" for group in self.near_copies),
-            "weight is the run's mean share in the default fusion; tied is the share of rows with a tied score.",
+    def _records(self) -> list[dict[str, Any]]:
+        return self.table.reset_index().to_dict("records")
+
+    def _json(self) -> Any:
+        return {"runs": self._records(), "near_copies": self.near_copies, "effective_runs": self.effective_runs}
+
+    def _table(self, view: View) -> Table:
+        labels = dict(zip(self.table.index, view.labels(self._systems), strict=True))
+        shown = self.table.rename(index=labels, columns={"weight": "vote_share"}).reset_index().to_dict("records")
+        notes = [
+            *(f"Near copies: {', '.join(map(labels.__getitem__, group))}" for group in self.near_copies),
+            "vote_share is the run's mean weight in the default fusion. It is high for a run that is unlike the others,"
+            " and says nothing of its quality. tied is the share of rows with a tied score.",
         ]
-
-    def render(self, style: str = "table") -> str:
-        rows = self.table.reset_index().to_dict("records")
-        if style == "json":
-            return tables.to_json(
-                {"runs": rows, "near_copies": self.near_copies, "effective_runs": self.effective_runs}
-            )
-        return tables.render(rows, style, self.notes)
+        caption = f"{count(len(self.table), 'run')}, worth about {self.effective_runs:.1f} independent ones."
+        return Table.of(shown, view.digits, caption=caption, notes=notes, for_paper=["topics", "max_depth", "tied"])
 
     def plot(self, path: FilePath) -> None:
+        """Draw the likeness as a clustered heat map.
+
+        Args:
+            path: a .png, .pdf or .svg file.
+        """
         from orf_ir.reports.plots import plot_likeness
 
         likeness = self.likeness.to_numpy()
-        plot_likeness(path, likeness, list(self.likeness.index), _cluster(likeness))
-
-    def __repr__(self) -> str:
-        return self.render()
+        plot_likeness(path, likeness, View().labels(self._systems), _cluster(likeness))
 
 
-def inspect(runs: Any, *, skip_bad_rows: bool = False) -> Inspection:
-    """Each run's topics, depth, ties, oddities and default weight; and which runs are near copies of each other."""
-    loaded = load_runs(runs, skip_bad_rows=skip_bad_rows)
+def inspect_runs(loaded: RunSet) -> Inspection:
     if not len(loaded.qids):
         raise InputError("the runs hold no rows")
     totals: dict[str, Any] = {}
@@ -93,6 +104,7 @@ def inspect(runs: Any, *, skip_bad_rows: bool = False) -> Inspection:
         pd.DataFrame(likeness, loaded.names, loaded.names),
         [[loaded.names[run] for run in group] for group in groups],
         float(copula.uniqueness(likeness[:, :, None], everyone).sum()),
+        list(map(System.of, loaded.runs)),
     )
 
 
@@ -104,7 +116,7 @@ def _totals(pool: Pool) -> dict[str, Any]:
         # Top-heavy, unlike the default's own likeness: re-rankers of one list are related, but they are not copies.
         "likeness": copula.Pairs(pool).likeness(adaptive.rank_information**4).sum(axis=2),
         "together": present @ present.T,
-        "weight": adaptive.shared(adaptive.weights).sum(axis=1),
+        "weight": adaptive.shares.sum(axis=1),
         "tied": np.bincount(pool.run, ~(new_score & np.append(new_score[1:], True)), pool.n_runs),
         "infinite": np.bincount(pool.run, np.isinf(pool.scores), pool.n_runs),
         "constant": ((pool.highest == pool.lowest) & (pool.depths > 1)).sum(axis=1),
@@ -116,6 +128,7 @@ def _oddities(run: Run, lacking: int, totals: dict[str, Any]) -> str:
     rises = 0 if run.distances else sum(score_steps(batch)[0] for batch in RunSet([run]).batches())
     found = {
         f"lacks {count(lacking, 'topic')}": lacking,
+        count(run.skipped, "bad row"): run.skipped,
         count(totals["repeats"], "repeated document"): totals["repeats"],
         "scores are distances": run.distances,
         f"ranks and scores disagree in {count(rises, 'place')}": rises,

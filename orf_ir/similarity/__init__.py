@@ -1,6 +1,6 @@
 """ICM and its relatives, as functions of I(X), I(Y) and I(X∪Y), and the constraints that tell them apart."""
 
-from orf_ir.similarity.constraints import CONSTRAINTS, Counterexample, Sample, check_constraints
+from orf_ir.similarity.constraints import CONSTRAINTS, Counterexample, Sample, check_constraints, check_monotonicity
 from orf_ir.similarity.functions import (
     conditional,
     cosine,
@@ -21,6 +21,7 @@ __all__ = [
     "Quantities",
     "Sample",
     "check_constraints",
+    "check_monotonicity",
     "conditional",
     "cosine",
     "from_counts",

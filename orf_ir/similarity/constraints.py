@@ -23,7 +23,11 @@ _MOST_FEATURES = 6  # the dependency constraint has about 9^n cases
 
 
 class Sample:
-    """A small collection: the set of features of each document, or a mapping from such sets to their counts."""
+    """A small collection, on which the constraints are checked.
+
+    Args:
+        documents: the set of features of each document, or a mapping from such sets to their counts.
+    """
 
     def __init__(self, documents: Iterable[Iterable[Hashable]] | Mapping[Features, int]) -> None:
         self.documents = Counter(documents if isinstance(documents, Mapping) else map(frozenset, documents))
@@ -31,6 +35,7 @@ class Sample:
         self.size = self.documents.total()
 
     def count(self, features: Features) -> int:
+        """The number of documents that hold all these features."""
         return sum(copies for document, copies in self.documents.items() if features <= document)
 
     def joint(self, x: Features, y: Features) -> Quantities:
@@ -49,7 +54,13 @@ class Sample:
 
 @dataclass(frozen=True)
 class Counterexample:
-    """The pair `higher` should be more similar than `lower` (for asymmetry: at least as similar), and is not."""
+    """The pair `higher` should be more similar than `lower` (for asymmetry: at least as similar), and is not.
+
+    Attributes:
+        higher, lower: pairs of sets of features.
+        higher_value, lower_value: their similarities.
+        sample: the collection.
+    """
 
     higher: Pair
     lower: Pair
@@ -67,10 +78,15 @@ class Counterexample:
 def check_constraints(
     similarity: Callable[[Features, Features, Sample], Any], samples: Iterable[Sample] | None = None, *, seed: int = 0
 ) -> dict[str, Counterexample | None]:
-    """For each constraint, the first counterexample to `similarity(x, y, sample)`, or None if there is none.
+    """Try every case of the five constraints over the samples' features.
 
-    Every case over the samples' features is tried. By default the samples are 20 random collections on four
-    dependent features. None is evidence, not proof.
+    Args:
+        similarity: a function of two sets of features and the sample.
+        samples: by default 20 random collections on four dependent features.
+        seed: for those.
+
+    Returns:
+        For each constraint, its first counterexample. None is evidence that it holds, not proof.
     """
     found: dict[str, Counterexample | None] = dict.fromkeys(CONSTRAINTS)
     tried = set()
@@ -85,6 +101,35 @@ def check_constraints(
     if untried := [constraint for constraint in CONSTRAINTS if constraint not in tried]:
         note(f"the samples hold no case of {', '.join(untried)}, so nothing was checked there")
     return found
+
+
+def check_monotonicity(
+    similarity: Callable[[Features, Features, Sample], Any], samples: Iterable[Sample] | None = None, *, seed: int = 0
+) -> Counterexample | None:
+    """Try every case of Similarity Information Monotonicity, the thesis's Definition 4.2.
+
+    If PMI and both conditional probabilities do not fall, similarity may not; if one of them rises, it must.
+
+    Args:
+        similarity, samples, seed: as for `check_constraints`.
+
+    Returns:
+        The first counterexample, or None.
+    """
+    for sample in _random_samples(seed) if samples is None else samples:
+        count, value = cache(sample.count), _checked(similarity, sample)
+        pairs = [(x, y) for x, y in product(_occurring(sample), repeat=2) if count(x | y)]
+        exact = [
+            [Fraction(count(x | y), divisor) for divisor in (count(x) * count(y), count(x), count(y))] for x, y in pairs
+        ]
+        levels = np.unique(np.array(exact, object), return_inverse=True)[1].reshape(len(pairs), 3)
+        values = np.array([value(*pair) for pair in pairs])
+        for pair, own, high in zip(pairs, levels, values, strict=True):
+            level = np.isclose(high, values, rtol=1e-9, atol=1e-12)
+            broken = (own >= levels).all(axis=1) & np.where(level, (own > levels).any(axis=1), high < values)
+            if broken.any():
+                return Counterexample(pair, pairs[broken.argmax()], float(high), float(values[broken.argmax()]), sample)
+    return None
 
 
 def _checked(similarity: Callable[..., Any], sample: Sample) -> Callable[[Features, Features], float]:
@@ -111,18 +156,21 @@ def _random_samples(seed: int) -> Iterator[Sample]:
         yield Sample(dict(zip(documents, copies.tolist(), strict=True)))
 
 
-def _cases(sample: Sample) -> Iterator[tuple[str, Pair, Pair]]:
-    """Each constraint's pairs, the one that must be more similar first. Premises use exact arithmetic."""
+def _occurring(sample: Sample) -> list[Features]:
     if len(sample.features) > _MOST_FEATURES:
         raise InputError(f"a sample may have {_MOST_FEATURES} features at most, not {len(sample.features)}")
+    return [features for features in _subsets(sample.features) if features and sample.count(features)]
+
+
+def _cases(sample: Sample) -> Iterator[tuple[str, Pair, Pair]]:
+    """Each constraint's pairs, the one that must be more similar first. Premises use exact arithmetic."""
     count = cache(sample.count)
 
     @cache
     def given(x: Features, y: Features) -> Fraction:
         return Fraction(count(x | y), count(y))
 
-    occurring = [features for features in _subsets(sample.features) if features and count(features)]
-    extensions = [(x, xy) for x, xy in product(occurring, repeat=2) if x < xy]
+    extensions = [(x, xy) for x, xy in product(_occurring(sample), repeat=2) if x < xy]
     for x, xy in extensions:
         # Features that X implies add no information, so no measure of information can tell XY from X.
         if count(xy) < count(x):

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from orf_ir.arrays import Floats
 from orf_ir.messages import InputError
+from orf_ir.parameters import whole_number
 from orf_ir.similarity.quantities import Quantities
 
 
@@ -17,43 +18,102 @@ def check_icm_weights(alpha1: float, alpha2: float, beta: float) -> None:
 
 
 def icm(pairs: Quantities, alpha1: float = 1, alpha2: float = 1, beta: float = 1.5) -> Floats:
-    """The Information Contrast Model, α1·I(X) + α2·I(Y) - β·I(X∪Y). With α1 > α2, X is the more specific one."""
+    """The Information Contrast Model, α1·I(X) + α2·I(Y) - β·I(X∪Y). With α1 > α2, X is the more specific one.
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+        alpha1, alpha2, beta: weights with max(alpha1, alpha2) ≤ beta ≤ alpha1 + alpha2.
+
+    Returns:
+        One value for each pair.
+    """
     check_icm_weights(alpha1, alpha2, beta)
     return beta * pairs.shared - (beta - alpha1) * pairs.x - (beta - alpha2) * pairs.y
 
 
 def pmi(pairs: Quantities) -> Floats:
-    """Pointwise mutual information, in bits."""
+    """Pointwise mutual information, in bits.
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+
+    Returns:
+        One value for each pair.
+    """
     return pairs.shared
 
 
 def conditional(pairs: Quantities) -> Floats:
-    """P(X | Y). For P(Y | X), pass `pairs.swapped()`."""
+    """P(X | Y). For P(Y | X), pass `pairs.swapped()`.
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+
+    Returns:
+        One value for each pair.
+    """
     return np.exp2(pairs.shared - pairs.x)
 
 
 def lin(pairs: Quantities) -> Floats:
-    """Lin's measure, 2·I(X∩Y) / (I(X) + I(Y))."""
+    """Lin's measure, 2·I(X∩Y) / (I(X) + I(Y)).
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+
+    Returns:
+        One value for each pair.
+    """
     return _ratio(2 * pairs.shared, pairs.x + pairs.y)
 
 
 def jaccard(pairs: Quantities) -> Floats:
-    """I(X∩Y) / I(X∪Y)."""
+    """I(X∩Y) / I(X∪Y).
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+
+    Returns:
+        One value for each pair.
+    """
     return _ratio(pairs.shared, pairs.union)
 
 
 def cosine(pairs: Quantities) -> Floats:
-    """I(X∩Y) / √(I(X)·I(Y)): the usual cosine for vectors, Ochiai's coefficient for features."""
+    """I(X∩Y) / √(I(X)·I(Y)): the usual cosine for vectors, Ochiai's coefficient for features.
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+
+    Returns:
+        One value for each pair.
+    """
     return _ratio(pairs.shared, np.sqrt(pairs.x * pairs.y))
 
 
 def tversky_linear(pairs: Quantities, common: float = 1, only_x: float = 0.5, only_y: float = 0.5) -> Floats:
-    """Tversky's linear contrast: the weighted information in X∩Y, less that in X alone and in Y alone."""
+    """Tversky's linear contrast: the weighted information in X∩Y, less that in X alone and in Y alone.
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+        common, only_x, only_y: the weights of those three parts.
+
+    Returns:
+        One value for each pair.
+    """
     return common * pairs.shared - _differences(pairs, only_x, only_y)
 
 
 def tversky_ratio(pairs: Quantities, only_x: float = 0.5, only_y: float = 0.5) -> Floats:
-    """Tversky's ratio contrast. Weights of 1 give Jaccard's measure, and weights of 0.5 give Lin's."""
+    """Tversky's ratio contrast. Weights of 1 give Jaccard's measure, and weights of 0.5 give Lin's.
+
+    Args:
+        pairs: the information of X, of Y and of their union.
+        only_x, only_y: the weights of what X alone holds, and Y alone.
+
+    Returns:
+        One value for each pair.
+    """
     return _ratio(pairs.shared, pairs.shared + _differences(pairs, only_x, only_y))
 
 
@@ -68,12 +128,20 @@ def _ratio(above: Floats, below: Floats) -> Floats:
 
 
 def precision_at(similarities: ArrayLike, related: ArrayLike, k: int) -> float:
-    """The share of related pairs among the `k` most similar, expected over all orders of a tie at the cut."""
+    """The share of related pairs among the `k` most similar, expected over all orders of a tie at the cut.
+
+    Args:
+        similarities: one for each pair.
+        related: true or false for each pair.
+        k: the cut.
+
+    Returns:
+        A share from 0 to 1.
+    """
     values, hits = np.asarray(similarities, np.float64), np.asarray(related, np.bool_)
     if values.ndim != 1 or values.shape != hits.shape or np.isnan(values).any():
         raise InputError("precision needs one similarity, not NaN, and one true or false label for each pair")
-    if not 1 <= k <= len(values):
-        raise InputError(f"k must be from 1 to {len(values)}, the number of pairs, not {k}")
+    k = whole_number(k, "k", 1, len(values))
     cut = np.partition(values, -k)[-k]
     above = values > cut
     return float(hits[above].sum() + (k - above.sum()) * hits[values == cut].mean()) / k

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints
-from orf_ir.messages import InputError, progress
+from orf_ir.messages import progress
+from orf_ir.parameters import whole_number
 from orf_ir.similarity.functions import icm
 from orf_ir.similarity.quantities import Quantities, as_rows, from_features
 from orf_ir.threads import in_threads
@@ -23,15 +24,21 @@ def most_similar(
     measure: Callable[[Quantities], Floats] = icm,
     source: Callable[[Any, Any], Quantities] = from_features,
 ) -> tuple[Ints, Floats]:
-    """For each row of `x`, the numbers of the `k` most similar rows of `y`, best first, and their similarities.
+    """Find the nearest neighbours, in blocks. Ties go to the earlier row.
 
-    Without `y`, the other rows of `x`. Ties go to the earlier row.
+    Args:
+        x, y: items × features. Without `y`, each row is compared with the other rows of `x`.
+        k: how many neighbours.
+        measure: a function of this module.
+        source: `from_features` or `from_vectors`.
+
+    Returns:
+        For each row of `x`, the numbers of the most similar rows, best first; and their similarities.
     """
     left = as_rows(x, "x")
     right = left if y is None else as_rows(y, "y")
     available = right.shape[0] - (y is None)
-    if not isinstance(k, int | np.integer) or not 1 <= k <= available:
-        raise InputError(f"k must be a whole number from 1 to {available}, the rows to choose from, not {k!r}")
+    k = whole_number(k, "k", 1, available)
     if source is from_features:
         right = sparse.csr_array(right)
     step = max(1, _PAIRS_AT_ONCE // right.shape[0])

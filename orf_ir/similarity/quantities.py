@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints
+from orf_ir.compiled import kernel
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 
@@ -18,6 +18,9 @@ class Quantities:
     """The information of X, of Y, and `shared = I(X) + I(Y) - I(X∪Y)`, as arrays that broadcast.
 
     The union is the derived one, so that outcomes with nothing in common share exactly 0 and tie exactly.
+
+    Attributes:
+        x, y, shared: the three arrays.
     """
 
     x: Floats
@@ -26,6 +29,7 @@ class Quantities:
 
     @property
     def union(self) -> Floats:
+        """I(X∪Y)."""
         return self.x + self.y - self.shared
 
     def swapped(self) -> "Quantities":
@@ -34,7 +38,15 @@ class Quantities:
 
 
 def from_counts(x: ArrayLike, y: ArrayLike, both: ArrayLike, total: ArrayLike) -> Quantities:
-    """From the number of documents, out of `total`, that hold X, that hold Y and that hold both."""
+    """From the number of documents, out of `total`, that hold X, that hold Y and that hold both.
+
+    Args:
+        x, y, both: numbers of documents, or arrays of them.
+        total: the size of the collection.
+
+    Returns:
+        The quantities, in bits.
+    """
     try:
         x, y, both, total = np.broadcast_arrays(*(np.asarray(counts, np.float64) for counts in (x, y, both, total)))
     except (TypeError, ValueError) as error:
@@ -52,7 +64,12 @@ def from_counts(x: ArrayLike, y: ArrayLike, both: ArrayLike, total: ArrayLike) -
 def from_features(x: Any, y: Any = None, *, paired: bool = False) -> Quantities:
     """From rows of information per independent feature, dense or sparse: union is the maximum per feature.
 
-    Compares every row of `x` with every row of `y` (by default `x`), or row with row if `paired`.
+    Args:
+        x, y: items × features; by default `y` is `x`.
+        paired: compare row with row, not every row of `x` with every row of `y`.
+
+    Returns:
+        The quantities: a matrix of pairs, or with `paired` a vector.
     """
     left, right = _operands(x, y, paired)
     left, right = sparse.csr_array(left), sparse.csr_array(right)
@@ -70,7 +87,14 @@ def from_features(x: Any, y: Any = None, *, paired: bool = False) -> Quantities:
 
 
 def from_vectors(x: Any, y: Any = None, *, paired: bool = False) -> Quantities:
-    """From embeddings, dense or sparse: I(u) = ‖u‖² and I(u∪v) = ‖u‖² + ‖v‖² - u·v. Shapes as `from_features`."""
+    """From embeddings, dense or sparse: I(u) = ‖u‖² and I(u∪v) = ‖u‖² + ‖v‖² - u·v.
+
+    Args:
+        x, y, paired: as for `from_features`.
+
+    Returns:
+        The quantities.
+    """
     left, right = _operands(x, y, paired)
     shared = (left * right).sum(axis=1) if paired else left @ right.T
     shared = shared.toarray() if sparse.issparse(shared) else shared
@@ -110,7 +134,7 @@ def _shaped(x: Floats, y: Floats, shared: Floats) -> Quantities:
     return Quantities(x, y, shared) if shared.ndim == 1 else Quantities(x[:, None], y[None, :], shared)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_minima(
     row_starts: Ints, features: Ints, values: Floats, feature_starts: Ints, others: Ints, theirs: Floats, shared: Floats
 ) -> None:

@@ -3,36 +3,21 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, TypeAlias
 
-import Stemmer
+from orf_ir.messages import InputError, count, note
+from orf_ir.text import languages
 
-from orf_ir.messages import InputError
-
-_CLASSES = (
-    "a an the this that these those each every either neither some any no all both few many much more most less "
-    "least several such other others another own same",
-    "i me my mine myself we us our ours ourselves you your yours yourself yourselves he him his himself she her hers "
-    "herself it its itself they them their theirs themselves anyone anybody anything someone somebody something "
-    "everyone everybody everything nobody nothing none",
-    "what which who whom whose when where why how whether whatever whichever whoever whenever wherever whereby wherein",
-    "am is are was were be been being have has had having do does did doing done can cannot could may might must "
-    "shall should will would ought",
-    "about above across after against along among amongst around as at before behind below beside besides between "
-    "beyond by down during except for from in into of off on onto out over per since through throughout to toward "
-    "towards under until up upon via with within without",
-    "and or but nor so yet if because although though while whereas unless than then thus hence therefore however "
-    "moreover furthermore nevertheless otherwise",
-    "not only also too very just even still again already always never ever often sometimes here there now once "
-    "rather quite almost perhaps else etc thereby therein thereof",
-    "isn aren wasn weren hasn haven hadn doesn didn couldn shouldn wouldn mustn",
-)
-ENGLISH = tuple(sorted(" ".join(_CLASSES).split()))
-
+Tokeniser: TypeAlias = Callable[[str], Iterable[str]]
 
 _CLITIC = re.compile(r"['’](?:s|t|d|m|ll|re|ve)\b")
+_TURKISH_ENDING = re.compile(r"(?<=\w)['’]\w+")
+_STRESS = re.compile("(?<=[аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ])[\u0300\u0301]")
 _UNSPACED_SCRIPTS = ("CJK ", "HIRAGANA", "KATAKANA")
+_PROBE = "A tokeniser's test: Häuser, e-mail, 3.5 and 信息检索."
+
+ANALYSES: dict[str, type["Analysis"]] = {}
 
 
 @dataclass(frozen=True)
@@ -40,6 +25,14 @@ class Analysis:
     """The settings of an analyser. They are plain values, so an index can store them as JSON."""
 
     kind: ClassVar[str]
+
+    def __init_subclass__(cls, kind: str = "") -> None:
+        if kind:
+            cls.kind = kind
+            ANALYSES[kind] = cls
+
+    def settings(self) -> dict[str, Any]:
+        return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.compare}
 
     def splitter(self) -> Callable[[str], list[str]]:
         """A function from a text to its words."""
@@ -73,40 +66,80 @@ class _Spacing(dict[int, str | None]):
 _SPACING = _Spacing()
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold()
-
-
 @dataclass(frozen=True)
-class Snowball(Analysis):
+class Snowball(Analysis, kind="snowball"):
     """Case-folded runs of letters and digits, less stop words, stemmed by Snowball."""
 
-    kind = "snowball"
     language: str | None
     stopwords: Sequence[str]
+    # An index folds its queries as it folded its documents. Indexes of version 1 do not store this, and have False.
+    by_language: bool = False
+    probe: Sequence[str] | None = None  # what the user's tokeniser, which cannot be stored, made of a test sentence
+    tokeniser: Tokeniser | None = field(default=None, compare=False)
 
     @classmethod
-    def choose(cls, language: str | None, stopwords: Iterable[str] | None) -> "Snowball":
-        if language is not None and language not in Stemmer.algorithms():
-            raise InputError(f"no stemmer for language {language!r}; use None or one of {Stemmer.algorithms()}")
+    def choose(
+        cls, language: str | None, stopwords: Iterable[str] | None, tokeniser: Tokeniser | None = None
+    ) -> "Snowball":
         if isinstance(stopwords, str):
             raise InputError(f"stopwords must be a list of words, not the one string {stopwords!r}")
+        name = None if language is None else languages.language_name(language)
+        plain = cls(name, (), True, None if tokeniser is None else _words(tokeniser, _PROBE), tokeniser)
         if stopwords is None:
-            stopwords = ENGLISH if language in ("english", "porter") else ()
-        return cls(language, sorted(set(map(_folded, stopwords))))
+            # Without word boundaries, a list would take characters out of the middle of other words.
+            listed = [] if name in languages.UNSPACED and tokeniser is None else languages.stop_words(name)
+            return replace(plain, stopwords=sorted(set(map(plain._folded, listed))))
+        chosen = replace(plain, stopwords=sorted(set(map(plain._folded, stopwords))))
+        if idle := [word for word in chosen.stopwords if chosen.terms(word)]:
+            note(f"{count(len(idle), 'stop word')} can never match, since text is split inside them, as {idle[0]!r} is")
+        return chosen
+
+    def with_tokeniser(self, tokeniser: Tokeniser) -> "Snowball":
+        if self.probe is None or list(self.probe) != _words(tokeniser, _PROBE):
+            raise InputError("this index was not built with that tokeniser: they split a test sentence differently")
+        return replace(self, tokeniser=tokeniser)
+
+    def _folded(self, text: str) -> str:
+        if self.probe is not None and self.language is None:
+            return text
+        if self.by_language and self.language == "turkish":
+            text = unicodedata.normalize("NFC", text).replace("I", "ı")
+        if self.by_language and not text.isascii():
+            return unicodedata.normalize("NFKC", _STRESS.sub("", text)).casefold().replace("i\u0307", "i")
+        return unicodedata.normalize("NFKC", text).casefold()
 
     def splitter(self) -> Callable[[str], list[str]]:
-        english = self.language in ("english", "porter")
+        if self.probe is not None:
+            if (tokeniser := self.tokeniser) is None:
+                raise InputError(
+                    "this index was built with your own tokeniser; pass it: TermIndex(path, tokeniser=...)"
+                )
+            return lambda text: list(map(self._folded, _words(tokeniser, text)))
+        english, turkish = self.language in ("english", "porter"), self.by_language and self.language == "turkish"
+        ending = _CLITIC if english else _TURKISH_ENDING if turkish else None
+        unspaced = [word for word in self.stopwords if self.by_language and len(word) > 1 and _is_unspaced(word)]
+        phrases = re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True)))) if unspaced else None
 
         def split(text: str) -> list[str]:
-            text = _folded(text)
-            if english and ("'" in text or "’" in text):
-                text = _CLITIC.sub("", text)
-            return text.translate(_SPACING).split()
+            text = self._folded(text)
+            if ending and ("'" in text or "’" in text):
+                text = ending.sub("", text)
+            return (phrases.sub(" ", text) if phrases else text).translate(_SPACING).split()
 
         return split
 
     def terms_of(self, words: list[str]) -> Sequence[str | None]:
-        stems = Stemmer.Stemmer(self.language, 0).stemWords(words) if self.language else words
-        stopwords = set(self.stopwords)
-        return [None if word in stopwords else stem for word, stem in zip(words, stems, strict=True)]
+        stopwords, stems = set(self.stopwords), languages.stems(words, self.language)
+        return [None if word in stopwords or word.isspace() else stem for word, stem in zip(words, stems, strict=True)]
+
+
+def _is_unspaced(word: str) -> bool:
+    return not word.isascii() and any(_SPACING[ord(character)] == f" {character} " for character in word)
+
+
+def _words(tokeniser: Tokeniser, text: str) -> list[str]:
+    found = tokeniser(text) if callable(tokeniser) else None
+    words = list(found) if isinstance(found, Iterable) and not isinstance(found, str) else None
+    if words is None or not all(isinstance(word, str) for word in words):
+        raise InputError(f"the tokeniser must be a function from a text to a list of strings; it gave {found!r:.60}")
+    return words

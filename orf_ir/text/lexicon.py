@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
-from numba import njit
 
-from orf_ir.arrays import Ints, Texts, to_numpy
+from orf_ir.arrays import Ints, Texts, take, to_numpy
+from orf_ir.compiled import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +21,17 @@ class Lexicon:
     def __len__(self) -> int:
         return len(self.texts)
 
+    def repeated(self) -> str | None:
+        """A string that is here twice, if there is one."""
+        in_order = take(self.texts, self.order)
+        same = to_numpy(pc.equal(in_order[1:], in_order[:-1]))
+        return in_order[int(same.argmax())].as_py() if same.any() else None
+
     def find(self, wanted: Texts) -> Ints:
         """The position of each wanted string, or -1."""
         if not len(wanted) or not len(self):
             return np.full(len(wanted), -1)
-        distinct = wanted.dictionary_encode()
-        found = _search(*_buffers(self.texts), self.order, *_buffers(distinct.dictionary))
-        return found[to_numpy(distinct.indices)]
+        return _search(*_buffers(self.texts), self.order, *_buffers(wanted))
 
 
 def _buffers(texts: Texts) -> tuple[Ints, Ints]:
@@ -39,7 +43,7 @@ def _buffers(texts: Texts) -> tuple[Ints, Ints]:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _search(offsets: Ints, data: Ints, order: Ints, wanted_offsets: Ints, wanted_data: Ints) -> Ints:
     found = np.full(len(wanted_offsets) - 1, -1)
     for item in range(len(found)):

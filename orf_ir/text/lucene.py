@@ -1,6 +1,7 @@
 """The counts and the analysis of a Lucene index, through Pyserini."""
 
 import json
+import sys
 from array import array
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -13,23 +14,38 @@ from scipy import sparse
 
 from orf_ir.messages import InputError, note, progress
 from orf_ir.text.analysis import Analysis
-from orf_ir.text.counting import count_matrix
+from orf_ir.text.counting import Counted, count_matrix
 from orf_ir.text.statistics import Statistics
+from orf_ir.text.storage import build
 
 _FIELD = "contents"
 _END_OF_POSTINGS = 2**31 - 1
 _DOCUMENTS_CHECKED = 50
+ONE_JVM = (
+    "Pyserini and Terrier share one Java machine, and the first to start fixes its classpath, so the other's classes"
+    " cannot be found. Run each in a process of its own, and pass the results on with write_run"
+)
+
+
+def java_is_running() -> bool:
+    return bool(getattr(sys.modules.get("jnius_config"), "vm_running", False))
 
 
 def pyserini(module: str) -> Any:
+    taken = "pyserini.pyclass" not in sys.modules and java_is_running()
     try:
         return import_module(f"pyserini.{module}")
     except Exception as error:  # pyjnius raises plain Exception when it finds no Java
+        if (taken or "NoClassDefFound" in str(error)) and not isinstance(error, ImportError):
+            raise InputError(ONE_JVM) from error
         raise InputError(f"this needs Pyserini (pip install 'orf-ir[pyserini]') and Java 21: {error}") from error
 
 
 def java_class(name: str) -> Any:
-    return pyserini("pyclass").autoclass(name)
+    try:
+        return pyserini("pyclass").autoclass(name)
+    except Exception as error:
+        raise InputError(ONE_JVM) if "NoClassDefFound" in str(error) else error from None
 
 
 def lucene_folder(path: str | Path) -> str:
@@ -40,10 +56,9 @@ def lucene_folder(path: str | Path) -> str:
 
 
 @dataclass(frozen=True)
-class Lucene(Analysis):
+class Lucene(Analysis, kind="lucene"):
     """The arguments of Pyserini's `get_lucene_analyzer`."""
 
-    kind = "lucene"
     language: str = "en"
     stemming: bool = True
     stemmer: str = "porter"
@@ -84,7 +99,7 @@ def _read(reader: Any, analysis: Lucene) -> Statistics:
         counts = counts[rows]
         used = np.unique(counts.indices)
         counts, terms = counts[:, used], [terms[term] for term in used]
-    statistics = Statistics.from_counts(docnos, counts, terms, analysis)
+    statistics = build(Counted([(docnos, counts)], terms, analysis))
     sample = range(0, len(rows), max(1, len(rows) // _DOCUMENTS_CHECKED))
     _check_analysis(statistics, {row: _stored_text(stored.document(rows[row])) for row in sample})
     return statistics

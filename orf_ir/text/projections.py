@@ -9,6 +9,7 @@ from scipy import sparse
 from orf_ir.arrays import Ints, Texts, number_groups, starts_group
 from orf_ir.information.units import bits, cut_below
 from orf_ir.messages import InputError, count, note
+from orf_ir.parameters import choice, number, whole_number
 from orf_ir.text.counting import with_values
 from orf_ir.text.statistics import Statistics
 
@@ -25,11 +26,6 @@ class Projection:
         return f"Projection({len(self.labels)} labels)"
 
 
-def check_amount(name: str, value: float) -> None:
-    if not isinstance(value, int | float | np.number) or not 0 <= value < np.inf:
-        raise InputError(f"{name} must be a number, 0 or more, not {value!r}")
-
-
 def project(
     terms: Texts, counts: sparse.csr_array, labels: Iterable[Hashable], weight: float, threshold: float | None
 ) -> Projection:
@@ -38,8 +34,8 @@ def project(
     A term's value on a label is the share of its occurrences that fall under the label. Its information is that of
     reaching this value, among all tokens. Without a `threshold`, it must be at least the label's own information.
     """
-    check_amount("weight", weight)
-    check_amount("threshold", 0 if threshold is None else threshold)
+    number(weight, "weight", 0)
+    number(threshold or 0, "threshold", 0)
     names, membership = _membership(labels, counts.shape[0])
     under_label = (membership @ counts[:, : len(terms)]).tocoo()
     if not under_label.nnz:
@@ -105,10 +101,8 @@ def cluster(statistics: Statistics, clusters: int | None, seed: int) -> tuple[sp
     if len(rows) > _MOST_DOCUMENTS:
         rows = np.sort(random.choice(rows, _MOST_DOCUMENTS, replace=False))
     size = len(rows)
-    clusters = max(2, round(size**0.5)) if clusters is None else clusters
-    if not isinstance(clusters, int | np.integer) or not 2 <= clusters <= size:
-        raise InputError(f"clusters must be a whole number from 2 to {size:,}, the documents used, not {clusters!r}")
-    counts = statistics.counts[rows]
+    clusters = whole_number(max(2, round(size**0.5)) if clusters is None else clusters, "clusters", 2, size)
+    counts = statistics.counts[rows].astype(np.float64)
     points = unit_rows(with_values(counts, counts.data * statistics.idf[counts.indices]))
     centres = points[random.choice(size, clusters, replace=False)]
     labels = np.full(size, -1)
@@ -135,10 +129,9 @@ def represent(
     weight: float,
     threshold: float,
 ) -> sparse.csr_array:
-    if words not in WORD_MODELS:
-        raise InputError(f"words must be one of {WORD_MODELS}, not {words!r}")
-    check_amount("weight", weight)
-    check_amount("threshold", threshold)
+    choice(words, "words", WORD_MODELS)
+    number(weight, "weight", 0)
+    number(threshold, "threshold", 0)
     on_labels = stacked(statistics, projections)
     counts = statistics.count(texts)
     if unknown := counts.shape[1] - len(statistics.terms):

@@ -1,45 +1,85 @@
-"""A transformer that runs several others on its input and joins their results."""
+"""A transformer that runs several others on its input and pools their results."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 import pyterrier as pt
 
-from orf_ir.arrays import Ints, Texts, to_numpy, to_texts
-from orf_ir.fusion.output import frame_of
+from orf_ir.arrays import take
+from orf_ir.fusion.driver import note_repeats, over_pools
+from orf_ir.fusion.pool import Pool, build_pool
 from orf_ir.messages import InputError
-from orf_ir.transformers.results import HELP_URL, RANKING_COLUMNS
-from orf_ir.trec.direction import note_distances
-from orf_ir.trec.rows import frame_ids
-from orf_ir.trec.runs import load_runs
-from orf_ir.trec.store import RunSet
+from orf_ir.transformers.carrying import carried_columns, with_carried
+from orf_ir.transformers.pipelines import StartsPipeline
+from orf_ir.transformers.results import HELP_URL
+from orf_ir.trec.files import naming
+from orf_ir.trec.frames import joined
+from orf_ir.trec.rows import rows_from_table
+from orf_ir.trec.runs import default_names, load_runs
+from orf_ir.trec.store import BATCH_ROWS, Batch
 
-# A docid belongs to one index and features to one branch: passed on, they would mislead the next stage.
-_BRANCH_ONLY = {"docid", "features"}
+R = TypeVar("R")
+BranchesLike: TypeAlias = pt.Transformer | Sequence[pt.Transformer] | Mapping[str, pt.Transformer]
+Fill: TypeAlias = Sequence[pt.Transformer | None] | Mapping[str, pt.Transformer | None]
 
 
-class Branches(pt.Transformer):
-    transformers: Sequence[pt.Transformer]
-
-    def __init__(self, transformers: Sequence[pt.Transformer]) -> None:
-        if not transformers:
+class Branches(StartsPipeline):
+    def __init__(self, given: Sequence[Any], names: Sequence[str] | None, fill: Fill | None) -> None:
+        if len(given) == 1 and isinstance(given[0], Mapping):
+            if names is not None:
+                raise InputError("the dict names the transformers already, so leave out names")
+            names, given = list(given[0]), list(given[0].values())
+        elif len(given) == 1 and isinstance(given[0], list | tuple):
+            given = given[0]
+        self.transformers, self.names, self.fill = tuple(given), names, fill
+        if not given:
             raise InputError(f"{type(self).__name__} needs at least one transformer")
-        for branch in transformers:
+        for branch in (*given, *(scorer for scorer in self._scorers() if scorer is not None)):
             if not isinstance(branch, pt.Transformer):
                 raise InputError(
                     f"{type(self).__name__} takes transformers, not {type(branch).__name__};"
                     " wrap a stored run in pt.Transformer.from_df"
                 )
-        self.transformers = transformers
+
+    def _run_names(self) -> list[str]:
+        if self.names is None:
+            return default_names(len(self.transformers))
+        if len(set(self.names)) != len(self.transformers) or len(self.names) != len(self.transformers):
+            raise InputError(f"names must hold a different name for each of the {len(self.transformers)} transformers")
+        return list(self.names)
+
+    def _scorers(self) -> list[Any]:
+        names, fill = self._run_names(), {} if self.fill is None else self.fill
+        if isinstance(fill, Mapping) and fill.keys() <= set(names):
+            return [fill.get(name) for name in names]
+        if isinstance(fill, list | tuple) and len(fill) == len(names):
+            return list(fill)
+        raise InputError(f"fill needs a re-ranker or None for each of {', '.join(names)}: a list, or a dict by name")
 
     def _run_branches(self, inp: pd.DataFrame) -> list[pd.DataFrame]:
         # Some transformers write into their input.
-        return [branch.transform(inp.copy()) for branch in self.transformers]
+        results = [branch.transform(inp.copy()) for branch in self.transformers]
+        if self.fill is None or not any(map(len, results)):
+            return results
+        # The whole pool is scored, not only the gaps, since a scorer's scale may differ from its branch's.
+        pool = with_carried(joined(self._over_pools(results, _documents)), inp, results)
+        pairs = zip(self._scorers(), results, strict=True)
+        return [result if scorer is None else scorer.transform(pool.copy()) for scorer, result in pairs]
+
+    def _over_pools(self, results: Sequence[pd.DataFrame], work: Callable[[Pool], R]) -> Iterable[R]:
+        """The score is the truth here: ranks may be stale, and one query's result must not depend on another's."""
+        names = self._run_names()
+        if not 0 < sum(map(len, results)) <= BATCH_ROWS:
+            return over_pools(load_runs(dict(zip(names, results, strict=True)), find_distances=False), work, "fusing")
+        runs = []
+        for name, result in zip(names, results, strict=True):
+            with naming(f"run {name!r}"):
+                runs.append(rows_from_table(result if len(result) else {"qid": [], "docno": [], "score": []}, "run"))
+        pool = build_pool(Batch.of(runs))
+        note_repeats(names, pool.repeats)
+        return [work(pool)]
 
     def _carried_columns(self, input_columns: list[str]) -> list[str]:
         pt.validate.columns(input_columns, includes=["qid"], context=self)
@@ -53,89 +93,19 @@ class Branches(pt.Transformer):
             unions = {union.union(option) for union in unions for option in options}
         return sorted(map(sorted, unions), key=lambda mode: (len(mode), mode))
 
+    def subtransformers(self) -> dict[str, Any]:
+        return {"transformers": list(self.transformers)}
+
     def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
         return {"label": type(self).__name__, "inner_pipelines_mode": "combine", "help_url": HELP_URL}
 
-
-def as_runs(inp: pd.DataFrame, results: Sequence[pd.DataFrame], names: Sequence[str]) -> RunSet:
-    runs = load_runs(dict(zip(names, results, strict=True)))
-    if any(run.distances for run in runs.runs):
-        pairs = zip(runs.runs, results, strict=True)
-        runs = RunSet(
-            [replace(run, distances=run.distances and not _stale_ranks(inp, result)) for run, result in pairs]
-        )
-    note_distances(runs.runs)
-    return runs
+    def _shown(self) -> list[str]:
+        branches = [repr(dict(zip(self.names, self.transformers, strict=True)))] if self.names else self.transformers
+        return [
+            *(one if isinstance(one, str) else repr(one) for one in branches),
+            *([f"fill={self.fill!r}"] if self.fill else []),
+        ]
 
 
-def _stale_ranks(inp: pd.DataFrame, result: pd.DataFrame) -> bool:
-    """New scores beside the input's ranks: a scorer that happens to reverse a short list has not given distances."""
-    if not all({"docno", "score", "rank"} <= set(frame.columns) for frame in (inp, result)):
-        return False
-    ours, theirs = ((frame_ids(frame, "qid"), frame_ids(frame, "docno")) for frame in (result, inp))
-    rows = Join(*ours).rows_among(*theirs)
-    ranks, scores = (inp[name].to_numpy()[rows] == result[name].to_numpy() for name in ("rank", "score"))
-    return bool((rows >= 0).all() and ranks.all() and not scores.all())
-
-
-def _is_query_column(name: Any) -> bool:
-    return name == "query" or str(name).startswith(("query_", "stashed_results_"))
-
-
-def carried_columns(input_columns: Sequence[str], branch_columns: Sequence[Sequence[str]]) -> list[str]:
-    """The input's columns, and the document columns that branches add. A branch's rewritten query stays behind."""
-    added = [name for names in branch_columns for name in names if not _is_query_column(name)]
-    kept = dict.fromkeys([*input_columns, *(name for name in added if name not in _BRANCH_ONLY)])
-    return [name for name in kept if name not in ("qid", "docno", *RANKING_COLUMNS)]
-
-
-class Join:
-    """Finds the rows of other frames that speak of the same query, or the same query and document."""
-
-    def __init__(self, qids: Texts, docnos: Texts) -> None:
-        self._qids, self._docnos = qids, docnos
-
-    @cached_property
-    def _pairs(self) -> Texts:
-        return _pair_keys(self._qids, self._docnos)
-
-    def rows_among(self, qids: Texts, docnos: Texts | None = None) -> Ints:
-        """For each of our rows, the first match, or -1."""
-        ours, theirs = (self._qids, qids) if docnos is None else (self._pairs, _pair_keys(qids, docnos))
-        return to_numpy(pc.index_in(ours, value_set=theirs).fill_null(-1))
-
-    def carry(self, inp: pd.DataFrame, results: Sequence[pd.DataFrame]) -> dict[str, Any]:
-        """Each carried column: from the input where it has the row, or else from the first branch that has."""
-        frames = [inp, *results]
-        found: dict[int, Ints] = {}
-        by_query = self.rows_among(frame_ids(inp, "qid"))
-        columns = {}
-        for name in carried_columns(list(inp.columns), [list(result.columns) for result in results]):
-            if name in inp.columns and ("docno" not in inp.columns or _is_query_column(name)):
-                columns[name] = _take(inp[name], by_query)
-                continue
-            sources = frames[:1] if name in _BRANCH_ONLY else frames
-            rows, parts = np.full(len(by_query), -1), list[pd.Series]()
-            for place, frame in enumerate(sources):
-                if name in frame.columns and len(frame) and (rows < 0).any():
-                    if place not in found:
-                        found[place] = self.rows_among(frame_ids(frame, "qid"), frame_ids(frame, "docno"))
-                    usable = (rows < 0) & (found[place] >= 0) & frame[name].notna().to_numpy()[found[place]]
-                    rows[usable] = found[place][usable] + sum(map(len, parts))
-                    parts.append(frame[name])
-            columns[name] = _take(pd.concat(parts) if parts else pd.Series([], dtype=object), rows)
-        return columns
-
-
-def with_carried(fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The fused columns as a frame, with the carried ones after the ids."""
-    ids = {name: fused[name] for name in ("qid", "docno")}
-    return frame_of(ids | Join(*ids.values()).carry(inp, results) | fused)
-
-
-def _pair_keys(qids: Texts, docnos: Texts) -> Texts:
-    return pc.binary_join_element_wise(qids, docnos, to_texts(["\0"])[0])
-
-
-def _take(column: pd.Series, rows: Ints) -> Any:
-    return column.array.take(rows, allow_fill=True)
+def _documents(pool: Pool) -> dict[str, Any]:
+    return {"qid": take(pool.qids, pool.query), "docno": pool.docnos_at(np.arange(pool.n_documents))}

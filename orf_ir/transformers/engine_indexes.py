@@ -1,18 +1,22 @@
 """The counts and the analysis of PISA and Terrier indexes, whose bindings import PyTerrier."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyterrier as pt
 
-from orf_ir.messages import InputError, progress
+from orf_ir.messages import InputError
 from orf_ir.text.analysis import Analysis
-from orf_ir.text.counting import stack_bags
-from orf_ir.text.statistics import Statistics
+from orf_ir.text.counting import Counted, count_bags
+from orf_ir.text.lucene import ONE_JVM, java_is_running
+
+_DOCUMENTS_CHECKED = 20_000
 
 
 def _pisa() -> Any:
@@ -24,8 +28,7 @@ def _pisa() -> Any:
 
 
 @dataclass(frozen=True)
-class Pisa(Analysis):
-    kind = "pisa"
+class Pisa(Analysis, kind="pisa"):
     stemmer: str
     stop_terms: Sequence[str]  # PISA compares stop words after stemming
 
@@ -37,7 +40,7 @@ class Pisa(Analysis):
         return [None if word in stop_terms else word for word in words]
 
 
-def read_pisa(index: Any) -> Statistics:
+def read_pisa(index: Any) -> Counted:
     pisa = _pisa()
     index = pisa.PisaIndex(str(index)) if isinstance(index, str | Path) else index
     if not isinstance(index, pisa.PisaIndex) or not index.built() or not (index.path / "fwd").exists():
@@ -48,8 +51,7 @@ def read_pisa(index: Any) -> Statistics:
 
 
 @dataclass(frozen=True)
-class Terrier(Analysis):
-    kind = "terrier"
+class Terrier(Analysis, kind="terrier"):
     tokeniser: str
     pipeline: Sequence[str]
     stopwords: Sequence[str]
@@ -59,28 +61,53 @@ class Terrier(Analysis):
         return tokenisers.java_tokeniser(tokenisers._to_obj(self.tokeniser)).getTokens
 
     def terms_of(self, words: list[str]) -> Sequence[str | None]:
-        pipeline = pt.java.autoclass("org.terrier.terms.BaseTermPipelineAccessor")(*self.pipeline or ["NoOp"])
         stopwords = set(self.stopwords)
-        return [None if not word or word in stopwords else pipeline.pipelineTerm(word) for word in words]
+        terms = [None if not word or word in stopwords else word for word in words]
+        for stage in self.pipeline:  # through pyjnius, an accessor takes only one stage
+            accessor = pt.java.autoclass("org.terrier.terms.BaseTermPipelineAccessor")(stage)
+            terms = [term and accessor.pipelineTerm(term) for term in terms]
+        return terms
 
 
-def read_terrier(index: Any, tokeniser: str) -> Statistics:
+def read_terrier(index: Any, tokeniser: str | None) -> Counted:
+    if "pyserini.pyclass" in sys.modules and java_is_running() and not pt.java.started():
+        raise InputError(ONE_JVM)
     source = pt.terrier.TerrierIndex.coerce(index)
-    setting = pt.java.cast("org.terrier.structures.PropertiesIndex", source.index_obj()).getIndexProperty
+    setting = java_cast(source.index_obj(), "org.terrier.structures.PropertiesIndex").getIndexProperty
     stages = [stage.strip() for stage in setting("termpipelines", "Stopwords,PorterStemmer").split(",")]
     # PyTerrier's stage for a custom stop list works only inside Terrier's retrieval, so the list is applied here.
     stages = [stage for stage in stages if stage and "PyTerrierCustomStopwordList" not in stage]
     stopwords = [word.replace("\\,", ",") for word in re.split(r"(?<!\\),", setting("pyterrier.stopwords", ""))]
-    return _copy(source.get_corpus_iter(return_toks=True), set(), Terrier(tokeniser, stages, stopwords))
+    sample = {
+        term
+        for document in islice(source.get_corpus_iter(return_toks=True), _DOCUMENTS_CHECKED)
+        for term in document["toks"]
+    }
+    names = [recorded] if (recorded := tokeniser or setting("tokeniser", "")) else ["english", "utf", "twitter"]
+    analysis = keeping_whole([Terrier(name, stages, stopwords) for name in names], sample)
+    return _copy(source.get_corpus_iter(return_toks=True), set(), analysis)
 
 
-def _copy(corpus: Iterable[Mapping[str, Any]], stop_terms: set[str], analysis: Analysis) -> Statistics:
-    docnos: list[str] = []
+def java_cast(index: Any, interface: str) -> Any:
+    """pyjnius does not check a cast, and a wrong one crashes the process."""
+    from jnius import cast, find_javaclass
 
-    def bags() -> Iterator[dict[str, int]]:
-        for document in progress(corpus, "Copying"):
-            docnos.append(document["docno"])
-            yield {term: times for term, times in document["toks"].items() if term not in stop_terms}
+    if not find_javaclass(interface).isInstance(index):
+        raise InputError("from_terrier needs one index on disk, not one in memory or merged from several")
+    return cast(interface, index)
 
-    counts, terms = stack_bags(bags())
-    return Statistics.from_counts(docnos, counts, terms, analysis)
+
+def keeping_whole(analyses: Sequence[Analysis], terms: set[str]) -> Analysis:
+    """The first analysis that cuts none of the index's own terms, as the English tokeniser would cut café."""
+    for analysis in analyses:
+        split = analysis.splitter()
+        if (cut := next((term for term in sorted(terms) if list(split(term)) not in ([term], [])), None)) is None:
+            return analysis
+    raise InputError(
+        f"the index holds the term {cut!r}, which this tokeniser would cut; pass tokeniser= as it was built"
+    )
+
+
+def _copy(corpus: Iterable[Mapping[str, Any]], stop_terms: set[str], analysis: Analysis) -> Counted:
+    bags = ((one["docno"], {term: n for term, n in one["toks"].items() if term not in stop_terms}) for one in corpus)
+    return count_bags(bags, analysis)

@@ -1,164 +1,201 @@
 """Re-scoring a retriever's candidates by the Information Contrast Model."""
 
 from collections.abc import Sequence
-from dataclasses import fields
-from inspect import signature
-from pathlib import Path
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 import pyterrier as pt
 
-from orf_ir.arrays import Bools, Floats, Ints, Texts, offsets_of, take, to_numpy
-from orf_ir.messages import InputError, count, note, progress
-from orf_ir.text.counting import count_matrix
+from orf_ir.arrays import Floats, Ints, take
+from orf_ir.messages import InputError, count, note
+from orf_ir.text.content import Content, without_vector
+from orf_ir.text.feedback import Feedback, standardised
 from orf_ir.text.projections import Projection, stacked
-from orf_ir.text.scoring import Candidates, Settings, score
-from orf_ir.transformers.results import HELP_URL, reranked
-from orf_ir.transformers.term_index import TermIndex
-from orf_ir.trec.rows import as_numbers, frame_ids
+from orf_ir.text.scoring import ICM, GivenTexts
+from orf_ir.text.statistics import Statistics
+from orf_ir.transformers.results import Candidates, for_each_query, queries_of, reranked, vectors_in
+from orf_ir.transformers.sources import DOC_VEC, ReadsDocuments
+from orf_ir.type_aliases import IndexLike, VectorsLike
 
-_QUERIES_AT_ONCE = 256  # bounds the documents that are in memory together
+_QUERIES_AT_ONCE = 256  # bounds the texts that are in memory together
 
 
-class ICMScorer(pt.Transformer):
-    """Reranks by α1·I(document) + α2·I(query) - β·I(document ∪ query), in bits.
+class ICMScorer(ReadsDocuments):
+    """Reranks by α1·I(document) + α2·I(query) - β·I(document ∪ query), in terms, in vectors or in both.
 
     Args:
-        index: a `TermIndex`, or the folder of one.
-        feedback: widen the query from this many of its best documents.
+        index: a `TermIndex` or its folder, for the terms of `query` or `query_toks`; or None.
+        vectors: as for `ICMFeedback`, or "doc_vec" for that column, to compare with `query_vec`. With an index too,
+            the two scores are standardised over the query's candidates and mixed.
+        feedback: follow the score by `ICMFeedback` from this many of its best documents.
         alpha1, alpha2, beta: ICM's weights. Any `beta` above `alpha1` favours short documents.
         membership: "graded" by term frequency and document length, or "binary" as the thesis prints it.
         length_scale: higher values punish long documents less, and saturate term frequency sooner.
-        feedback_terms, feedback_weight: how many terms feedback adds, and their share of the query.
-        smoothing: the share of a score that comes from similar candidates; by default 0.3 with feedback, else 0.
+        burstiness: the power of a term's mean count in its information; 0 leaves its idf.
+        feedback_terms, feedback_weight, vector_share: as for `ICMFeedback`.
+        smoothing: as for `ICMFeedback`; by default its value with feedback, and 0 without.
         projections: topic, category or cluster features, from `TermIndex.project` or `TermIndex.cluster`.
         projection_weight: multiplies their weights. At 1, as in similarity, they drown a short query's own words.
-        text_field: if the results have this column it is scored; otherwise, or if None, docnos are looked up.
+        text_field: the column to score in place of the indexed document. "text" stands for the index's own fields,
+            where the results have them all. None always looks the docno up, and so does a row with no text.
     """
 
     def __init__(
         self,
-        index: TermIndex | str | Path,
+        index: IndexLike | None = None,
+        vectors: VectorsLike | None = None,
         *,
         feedback: int = 0,
         alpha1: float = 1,
         alpha2: float = 1,
         beta: float = 1,
-        membership: str = "graded",
+        membership: Literal["graded", "binary"] = "graded",
         length_scale: float = 1,
-        feedback_terms: int = 50,
-        feedback_weight: float = 0.5,
+        burstiness: float = ICM.burstiness,
+        feedback_terms: int = Feedback.feedback_terms,
+        feedback_weight: float = Feedback.feedback_weight,
+        vector_share: float = Feedback.vector_share,
         smoothing: float | None = None,
         projections: Sequence[Projection] = (),
-        projection_weight: float = 0.1,
+        projection_weight: float = ICM.projection_weight,
         text_field: str | None = "text",
     ) -> None:
-        if not isinstance(index, TermIndex | str | Path):
-            raise InputError(
-                f"ICMScorer needs a TermIndex, not a {type(index).__name__}; "
-                "make one with TermIndex.from_documents, from_pisa, from_pyserini or from_terrier"
-            )
-        self.index = index if isinstance(index, TermIndex) else TermIndex(index)
+        super().__init__(index, vectors)
         self.feedback = feedback
         self.alpha1 = alpha1
         self.alpha2 = alpha2
         self.beta = beta
         self.membership = membership
         self.length_scale = length_scale
+        self.burstiness = burstiness
         self.feedback_terms = feedback_terms
         self.feedback_weight = feedback_weight
+        self.vector_share = vector_share
         self.smoothing = smoothing
         self.projections = projections
         self.projection_weight = projection_weight
         self.text_field = text_field
-        self._settings()
+        self._settings(ICM)
+        self._feedback()
 
-    def _settings(self) -> Settings:
-        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+    @property
+    def _uses_vectors(self) -> bool:
+        return self.index is None or self.vectors is not None
+
+    def _validate(self, inp: pd.DataFrame) -> None:
+        needed = ["query_vec"] if self._uses_vectors else []
+        needed += [DOC_VEC] if self._names_column or (self.index is None and self.vectors is None) else []
+        needed += [] if self.text_field in ("text", None) else [str(self.text_field)]
+        if len(inp) and self.text_field in needed and self.text_field not in inp.columns:
+            raise InputError(f"text_field is {self.text_field!r}, but the results have {list(inp.columns)}")
+        with pt.validate.any(inp, context=self) as modes:
+            for query in (["query"], ["query_toks"]) if self.index is not None else ([],):
+                modes.result_frame(extra_columns=query + needed)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
-        pt.validate.result_frame(inp, extra_columns=["query"], context=self)
+        """Rerank.
+
+        Args:
+            inp: results with qid, docno, and query or query_toks; with vectors, query_vec.
+
+        Returns:
+            The same rows and columns, with a new score, rank and raw_score.
+        """
+        self._validate(inp)
         if not len(inp):
             return reranked(inp, np.empty(0))
-        prior = _preference(inp)
-        qids = frame_ids(inp, "qid").dictionary_encode()
-        query = to_numpy(qids.indices)
-        scores, matched = self._score(inp, query, prior)
-        if not matched.all():
+        candidates, content = Candidates(inp), self._content()
+        firsts = candidates.order[candidates.starts[:-1]]
+        queries = [] if self.index is None else queries_of(inp, candidates.query, firsts)
+        scored: list[Floats | None] = []
+        for start in range(0, len(firsts), _QUERIES_AT_ONCE):
+            some = range(start, min(start + _QUERIES_AT_ONCE, len(firsts)))
+            on_terms = content.statistics and self._prepared(content.statistics, inp, candidates, some, queries)
+            scored += for_each_query(partial(self._score, inp, candidates, content, on_terms), some, "scoring")
+        if unmatched := [query for query, values in enumerate(scored) if values is None]:
             note(
-                f"ICMScorer kept the retriever's order for {count(int((~matched).sum()), 'query', 'queries')} with no "
-                f"informative term in any candidate, such as qid {qids.dictionary[int(matched.argmin())].as_py()!r}"
+                f"ICMScorer kept the retriever's order for {count(len(unmatched), 'query', 'queries')} with no "
+                f"informative term in any candidate, such as qid {candidates.qids[unmatched[0]].as_py()!r}"
             )
-        return reranked(inp, np.where(matched[query], scores, 0), prior)
+            for query in unmatched:
+                rows = candidates.order[candidates.rows(query)]
+                rows[:] = rows[np.lexsort([rows, *(-key[rows] for key in reversed(candidates.keys))])]
+        pairs = zip(scored, np.diff(candidates.starts), strict=True)
+        return candidates.reranked(inp, np.concatenate([np.zeros(size) if own is None else own for own, size in pairs]))
 
-    def _score(self, results: pd.DataFrame, query: Ints, prior: Floats) -> tuple[Floats, Bools]:
-        settings, statistics = self._settings(), self.index.statistics
-        on_labels = stacked(statistics, self.projections)
-        docnos = frame_ids(results, "docno")
-        order, starts = np.argsort(query, kind="stable"), offsets_of(np.bincount(query))
-        queries = _query_texts(results, query, order[starts[:-1]])
-        texts = _texts(results, self.text_field) if self.text_field in results else None
-        scores, matched = np.empty(len(results)), np.empty(len(queries), np.bool_)
-        for first in progress(range(0, len(queries), _QUERIES_AT_ONCE), "Scoring"):
-            last = min(first + _QUERIES_AT_ONCE, len(queries))
-            rows = order[starts[first] : starts[last]]
-            ids = take(docnos, rows)
-            counted = self._count(queries[first:last], ids, None if texts is None else take(texts, rows))
-            candidates = Candidates(*counted[:2], query[rows] - first, counted[2], ids, prior[rows])
-            scores[rows], matched[first:last] = score(statistics, candidates, settings, on_labels)
-        return scores, matched
+    def _prepared(
+        self, statistics: Statistics, inp: pd.DataFrame, candidates: Candidates, some: range, queries: Any
+    ) -> Any:
+        """A function from a query to its ICM on terms, whether that matched, and its documents' outcomes."""
+        model, on_labels = self._settings(ICM), stacked(statistics, self.projections)
+        first, last = candidates.starts[some.start], candidates.starts[some.stop]
+        documents, texts = self._documents(statistics, inp, candidates.order[first:last], candidates.docnos[first:last])
+        weighted, outcomes_of = model.prepare(statistics, queries[some.start : some.stop], texts)
 
-    def _count(self, queries: list[str], docnos: Texts, texts: Texts | None) -> tuple[Any, Any, Ints]:
-        """Term counts of the queries and of the distinct documents, and each candidate's row in the latter."""
-        statistics = self.index.statistics
-        distinct = (docnos if texts is None else texts).dictionary_encode()
-        document = to_numpy(distinct.indices)
-        if texts is not None:
-            counts = statistics.count([*queries, *distinct.dictionary.to_pylist()])
-            return counts[: len(queries)], counts[len(queries) :], document
-        counts, stored = statistics.count(queries), statistics.counts[statistics.rows_of(distinct.dictionary)]
-        return counts, count_matrix(stored.data, stored.indices, stored.indptr, counts.shape[1]), document
+        def on_terms(query: int) -> tuple[Floats, bool, Any]:
+            rows = candidates.rows(query)
+            outcomes = outcomes_of(documents[rows.start - first : rows.stop - first])
+            return (*model.on_terms(weighted[query - some.start], outcomes, on_labels), outcomes)
 
-    def subtransformers(self) -> dict[str, pt.Transformer]:
-        """None: PyTerrier would take an empty list of projections for a list of transformers."""
-        return {}
+        return on_terms
 
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        return {"label": "ICM", "help_url": HELP_URL}
+    def _documents(
+        self, statistics: Statistics, inp: pd.DataFrame, rows: Ints, docnos: Any
+    ) -> tuple[Ints, GivenTexts | None]:
+        """Each row's document, and the texts that are scored in place of indexed documents."""
+        own = statistics.fields or {"text": 1.0}
+        fields = {} if self.text_field is None else own if self.text_field == "text" else {self.text_field: 1.0}
+        complete = all(name in inp.columns for name in fields) and (statistics.fields is not None or fields is not own)
+        if fields:
+            fields = {name: weight for name, weight in fields.items() if name in inp.columns} or {"text": 1.0}
+        if not fields or not all(name in inp.columns for name in fields):
+            return statistics.rows_of(docnos), None
+        cells = inp[list(fields)].take(rows)
+        present = cells.notna().to_numpy()
+        by_text = present.any(axis=1) & ((complete & present.all(axis=1)) | (statistics.docnos.find(docnos) < 0))
+        if not by_text.any():
+            return statistics.rows_of(docnos), None
+        given = cells[by_text].astype(object).fillna("")
+        numbers: dict[tuple[Any, ...], int] = {}
+        documents = np.empty(len(rows), np.int64)
+        documents[by_text] = [
+            numbers.setdefault(texts, len(numbers)) for texts in zip(*(given[name] for name in fields), strict=True)
+        ]
+        stored, places = np.unique(statistics.rows_of(take(docnos, np.flatnonzero(~by_text))), return_inverse=True)
+        documents[~by_text] = len(numbers) + places
+        return documents, GivenTexts([text for texts in numbers for text in texts], list(fields.values()), stored)
 
-    def __repr__(self) -> str:
-        options = [p for p in signature(ICMScorer.__init__).parameters.values() if p.kind is p.KEYWORD_ONLY]
-        changed = [f"{p.name}={getattr(self, p.name)!r}" for p in options if getattr(self, p.name) != p.default]
-        return f"ICMScorer({', '.join([repr(self.index), *changed])})"
+    def _score(
+        self, inp: pd.DataFrame, candidates: Candidates, content: Content, on_terms: Any, query: int
+    ) -> Floats | None:
+        """None if nothing matched."""
+        scores, matched, outcomes = on_terms(query) if on_terms else (np.zeros(0), False, None)
+        feedback, vectors = self._feedback(), None
+        if self._uses_vectors:
+            asked, vectors = _vectors(inp, candidates, content, query)
+            near = self._settings(ICM).on_vectors(asked, vectors)
+            scores = (
+                near
+                if not matched
+                else (standardised(scores) * (1 - feedback.vector_share) + standardised(near) * feedback.vector_share)
+            )
+        elif not matched:
+            return None
+        return feedback.rescore(scores, outcomes, vectors) if feedback.feedback or feedback.smoothing else scores
 
 
-def _preference(results: pd.DataFrame) -> Floats:
-    for name, sign in (("score", 1), ("rank", -1)):
-        if name in results:
-            return np.nan_to_num(sign * as_numbers(results[name], f"column {name!r}"), nan=-np.inf)
-    return np.zeros(len(results))
-
-
-def _texts(results: pd.DataFrame, name: Any) -> Texts:
-    missing = results[name].isna().to_numpy()
-    if missing.any():
-        row = results.iloc[missing.argmax()]
-        raise InputError(f"column {name!r} has no value for qid {row['qid']!r}, docno {row['docno']!r}")
-    return frame_ids(results, name)
-
-
-def _query_texts(results: pd.DataFrame, query: Ints, first_rows: Ints) -> list[str]:
-    texts = _texts(results, "query")
-    firsts = take(texts, first_rows)
-    # Only where the query or its text changes: copying a long query for every row would take longer than scoring.
-    changes = 1 + np.flatnonzero(to_numpy(pc.not_equal(texts[1:], texts[:-1])) | (query[1:] != query[:-1]))
-    differing = changes[to_numpy(pc.not_equal(take(texts, changes), take(firsts, query[changes])))]
-    if len(differing):
-        raise InputError(f"qid {results['qid'].iloc[differing[0]]!r} has more than one query text")
-    queries = firsts.to_pylist()
-    if any(text.startswith("applypipeline:off") for text in queries):
-        raise InputError("the queries are in Terrier's query language; put pt.rewrite.reset() before ICMScorer")
-    return queries
+def _vectors(inp: pd.DataFrame, candidates: Candidates, content: Content, query: int) -> tuple[Floats, Floats]:
+    rows, qid = candidates.rows(query), candidates.qids[query].as_py()
+    asked, docnos = vectors_in(inp, "query_vec", candidates.order[rows][:1]), candidates.docnos[rows]
+    vectors = (
+        vectors_in(inp, DOC_VEC, candidates.order[rows]) if content.vectors is None else content.vectors._of(docnos)
+    )
+    if without_vector(asked)[0]:
+        raise InputError(f"qid {qid!r} has no query_vec")
+    if (lacking := without_vector(vectors)).any():
+        raise InputError(f"docno {docnos[int(lacking.argmax())].as_py()!r} of qid {qid!r} has no vector to score")
+    if asked.shape[1] != vectors.shape[1]:
+        raise InputError(f"query_vec has {asked.shape[1]} dimensions, and the documents' vectors {vectors.shape[1]}")
+    return asked[0], vectors

@@ -11,11 +11,12 @@ import pyterrier as pt
 
 from orf_ir.arrays import Floats
 from orf_ir.messages import InputError, progress
+from orf_ir.parameters import whole_number
 from orf_ir.text.lucene import java_class, lucene_folder
-from orf_ir.transformers.results import HELP_URL, reranked
+from orf_ir.transformers.results import Step, refuse_repeated_queries, reranked
 
 
-class PyseriniRetriever(pt.Transformer):
+class PyseriniRetriever(Step):
     """Retrieves with a Pyserini searcher: sparse, impact, dense or hybrid.
 
     Args:
@@ -59,11 +60,17 @@ class PyseriniRetriever(pt.Transformer):
         return search(query, **{**options, "k": depth})
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """Retrieve.
+
+        Args:
+            inp: queries with qid and query.
+
+        Returns:
+            The input's columns, and docno, score, rank and raw_score.
+        """
         pt.validate.query_frame(inp, extra_columns=["query"], context=self)
-        if not isinstance(self.num_results, int | np.integer) or self.num_results < 1:
-            raise InputError(f"num_results must be a whole number, 1 or more, not {self.num_results!r}")
-        if inp["qid"].duplicated().any():
-            raise InputError(f"qid {inp['qid'][inp['qid'].duplicated()].iloc[0]!r} is given more than once")
+        whole_number(self.num_results, "num_results")
+        refuse_repeated_queries(inp)
         docnos: list[str] = []
         scores = []
         for qid, query in progress(zip(inp["qid"], inp["query"], strict=True), "Searching", len(inp)):
@@ -75,9 +82,6 @@ class PyseriniRetriever(pt.Transformer):
         rows = np.repeat(np.arange(len(inp)), np.array([len(found) for found in scores], np.int64))
         results = inp.take(rows).assign(docno=pd.Series(docnos, dtype=str).array)
         return reranked(results, np.concatenate([np.empty(0), *scores]), -np.arange(len(rows), dtype=np.float64))
-
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        return {"label": "Pyserini", "help_url": HELP_URL}
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_opened": None}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Texts, to_texts
+from orf_ir.arrays import Bools, Texts, take
 from orf_ir.messages import InputError, count, note
+from orf_ir.trec import mismatch
 from orf_ir.trec.direction import note_distances
 from orf_ir.trec.qrels import Qrels
 from orf_ir.trec.store import RunSet
@@ -18,14 +19,13 @@ def check_overlap(names: Sequence[str], qids: Texts, answered: Bools) -> None:
     for run in filled[::-1] if len(filled) > 1 else ():
         if not (answered[run] & shared).any():
             other = filled[filled != run][0]
-            own, theirs = (qids[answered[side].argmax()].as_py() for side in (run, other))
-            raise InputError(
-                f"{names[run]} shares no query with any other run: it has ids such as {own!r},"
-                f" and {names[other]} has ids such as {theirs!r}"
-            )
-    for name, lacking in zip(names, (~answered).sum(axis=1), strict=True):
-        if lacking:
-            note(f"{name} lacks {lacking:,} of {count(len(qids), 'query', 'queries')}")
+            ours, theirs = (take(qids, np.flatnonzero(answered[side])) for side in (run, other))
+            sides = mismatch.describe(ours, theirs, f"{names[other]} has")
+            raise InputError(f"{names[run]} shares no query with any other run: {sides}")
+    for name, own in zip(names, answered, strict=True):
+        if lacking := len(qids) - np.count_nonzero(own):
+            hint = mismatch.hint(take(qids, np.flatnonzero(own & ~shared)), take(qids, np.flatnonzero(~own)))
+            note(f"{name} lacks {lacking:,} of {count(len(qids), 'query', 'queries')}{hint}")
 
 
 def check_fusable(runs: RunSet) -> RunSet:
@@ -36,14 +36,17 @@ def check_fusable(runs: RunSet) -> RunSet:
 
 def judged_part(runs: RunSet, qrels: Qrels) -> RunSet:
     """The runs on the judged queries alone."""
-    judged = runs.only(to_texts(list(qrels)))
-    for name, before, after in zip(runs.names, runs.depths, judged.depths, strict=True):
-        if before.any() and not after.any():
-            own = runs.qids[(before > 0).argmax()].as_py()
+    places = qrels.places_of(runs.qids)
+    for name, depths in zip(runs.names, runs.depths, strict=True):
+        answered = places[(depths > 0) & (places >= 0)]
+        if len(answered) == len(qrels):
+            continue
+        unjudged = take(runs.qids, np.flatnonzero((depths > 0) & (places < 0)))
+        if len(unjudged) and not len(answered):
             raise InputError(
-                f"{name} shares no query with the qrels: it has ids such as {own!r},"
-                f" and the qrels have ids such as {next(iter(qrels))!r}"
+                f"{name} shares no query with the qrels: {mismatch.describe(unjudged, qrels.qids, 'the qrels have')}"
             )
-        if lacking := len(qrels) - np.count_nonzero(after):
-            note(f"{name} lacks {lacking:,} of {count(len(qrels), 'judged query', 'judged queries')}")
-    return judged
+        lacking = take(qrels.qids, np.delete(np.arange(len(qrels)), answered))
+        judged = count(len(qrels), "judged query", "judged queries")
+        note(f"{name} lacks {len(lacking):,} of {judged}{mismatch.hint(unjudged, lacking)}")
+    return runs if (places >= 0).all() else runs.only(qrels.qids)

@@ -7,17 +7,18 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
-from orf_ir.arrays import to_texts
+from orf_ir.arrays import NO_TEXTS
 from orf_ir.messages import InputError, count, note
-from orf_ir.trec.files import FilePath, naming, open_bytes, plain_lines
-from orf_ir.trec.formats import file_pieces, read_block, text_layout
-from orf_ir.trec.layout import Layout, require_columns
-from orf_ir.trec.lines import parse_block
+from orf_ir.trec.files import is_path, naming, open_bytes, plain_lines
+from orf_ir.trec.formats import START_BYTES, is_lines, pieces
+from orf_ir.trec.layout import Layout, detect_layout, require_columns
+from orf_ir.trec.lines import parse_block, unquoted
 from orf_ir.trec.rows import Rows, rows_from_table
-from orf_ir.trec.runs import is_path, source_pieces
+from orf_ir.trec.runs import load_runs
+from orf_ir.type_aliases import FilePath
 
 PARTITION_BYTES = 64 << 20
-_NO_ROWS = Rows(to_texts([]), to_texts([]), {"score": np.zeros(0)})
+_NO_ROWS = Rows(NO_TEXTS, NO_TEXTS, {"score": np.zeros(0)})
 
 
 def _as_frame(rows: Rows) -> pd.DataFrame:
@@ -33,7 +34,7 @@ def as_partitions(name: str, source: Any, skip_bad_rows: bool = False) -> dd.Dat
         return read_partitions(source, skip_bad_rows)
     if not isinstance(source, dd.DataFrame):
         with naming(f"run {name!r}"):
-            parts = [_as_frame(piece()) for piece in source_pieces(source, "run", skip_bad_rows)]
+            parts = [_as_frame(piece()) for piece in pieces(source, "run", skip_bad_rows)]
         return dd.from_pandas(pd.concat(parts or [_as_frame(_NO_ROWS)]), npartitions=1)
     with naming(f"run {name!r}"):
         require_columns(list(source.columns), "run")
@@ -49,22 +50,19 @@ def read_partitions(path: FilePath, skip_bad_rows: bool = False) -> dd.DataFrame
     """A partition for each range of bytes of a plain run file. Other formats cannot be split, and make one."""
     path = Path(path).absolute()
     with naming(path), open_bytes(path) as stream, path.open("rb") as raw:
-        start = read_block(stream)
-        layout = text_layout(start, "run") if raw.read(len(start)) == start else None
+        start = stream.read(START_BYTES)
+        splits = raw.read(len(start)) == start and is_lines(start) and b"\n" in start
+        layout = detect_layout(plain_lines(start + stream.readline(START_BYTES)), "run") if splits else None
     meta = _as_frame(_NO_ROWS)
-    if layout is None or layout.quoted:
+    if layout is None or layout.guessed_ranks or layout.delimiter in (",", ";") or (layout.delimiter and b'"' in start):
         return dd.from_map(_read_whole, [path], args=[skip_bad_rows], meta=meta)
-    starts = range(0, path.stat().st_size, PARTITION_BYTES)
-    spans = [(start, start + PARTITION_BYTES) for start in starts]
+    spans = [(at, at + PARTITION_BYTES) for at in range(0, path.stat().st_size, PARTITION_BYTES)]
     return dd.from_map(_read_span, spans, args=[path, layout, skip_bad_rows], meta=meta)
 
 
 def _read_whole(path: Path, skip_bad_rows: bool) -> pd.DataFrame:
-    frames = []
-    for piece in file_pieces(path, "run", skip_bad_rows):
-        with naming(path):
-            frames.append(_as_frame(piece()))
-    return pd.concat(frames, ignore_index=True)
+    batches = load_runs([path], skip_bad_rows=skip_bad_rows, find_distances=False).batches()
+    return pd.concat([_as_frame(batch.rows()) for batch in batches], ignore_index=True)
 
 
 def _read_span(span: tuple[int, int], path: Path, layout: Layout, skip_bad_rows: bool) -> pd.DataFrame:
@@ -75,10 +73,10 @@ def _read_span(span: tuple[int, int], path: Path, layout: Layout, skip_bad_rows:
             stream.seek(start - 1)
             stream.readline()
         data = stream.read(stop - stream.tell() - 1) + stream.readline() if stream.tell() < stop else b""
+    line = layout.preamble + 1 if start else 1
     try:
-        return _as_frame(parse_block(lines, layout, 1, skip_bad_rows) if (lines := plain_lines(data)) else _NO_ROWS)
+        blocks = unquoted(iter([(line, plain_lines(data) or b"\n")]), layout)
+        return _as_frame(parse_block(next(blocks)[1], layout, line, skip_bad_rows))
     except InputError:
-        for piece in file_pieces(path, "run", skip_bad_rows):  # only a read from the start knows the line's number
-            with naming(path):
-                piece()
+        load_runs([path], skip_bad_rows=skip_bad_rows)  # only a read from the start knows the line's number
         raise

@@ -1,23 +1,26 @@
 """Checked rows of a run or of qrels, whatever they were read from."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orf_ir.arrays import TEXT, Bools, Floats, Texts, take, text_lengths, to_numpy, to_texts, whole
+from orf_ir.arrays import NO_TEXTS, TEXT, Bools, Floats, Ints, Texts, take, text_lengths, to_numpy, to_texts, whole
 from orf_ir.messages import BadRowError, InputError
 from orf_ir.trec.layout import Kind, require_columns
 
+TEXT_ROLES = ("qid", "docno", "subtopic")
 _RULES: dict[str, tuple[str, Callable[[Floats], Bools]]] = {
-    "score": ("a number", lambda scores: ~np.isnan(scores)),
+    "score": ("a number", lambda scores: scores == scores),
     # Halves are averaged ties. Any other fraction is a score in the wrong column.
-    "rank": ("a whole number", lambda ranks: (np.abs(ranks) < 2**52) & (np.rint(ranks * 2) == ranks * 2)),
-    "label": ("a whole number up to a million", lambda labels: (np.abs(labels) <= 1e6) & (np.rint(labels) == labels)),
+    "rank": ("a whole number", lambda ranks: np.rint(ranks.clip(-(2**52), 2**52) * 2) * 0.5 == ranks),
+    "label": ("a number up to a million", lambda labels: np.abs(labels) <= 1e6),
 }
+_columns_of = lru_cache(64)(require_columns)
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,10 @@ class Rows:
     qids: Texts
     docnos: Texts
     numbers: dict[str, Floats]  # score and rank, or label
+    subtopics: Texts | None = None
     skipped: int = 0
+    tag: str = ""
+    guessed: bool = False  # nothing but their values says that the ranks are ranks
 
     def __len__(self) -> int:
         return len(self.qids)
@@ -39,64 +45,59 @@ class Rows:
     def scores(self) -> Floats:
         return -self.ranks if "score" not in self.numbers else self.numbers["score"]  # noqa: SIM401 - not eagerly
 
-    def faults(self) -> dict[str, Bools]:
-        """For each column that has bad values, the rows that hold them."""
-        ids = {"qid": self.qids, "docno": self.docnos}
-        bad = {role: text_lengths(column) == 0 for role, column in ids.items()}
-        with np.errstate(over="ignore"):
-            bad |= {role: ~_RULES[role][1](values) for role, values in self.numbers.items()}
-        return {role: rows for role, rows in bad.items() if rows.any()}
+    def at(self, rows: Ints) -> "Rows":
+        numbers = {role: values[rows] for role, values in self.numbers.items()}
+        subtopics = None if self.subtopics is None else take(self.subtopics, rows)
+        return replace(
+            self, qids=take(self.qids, rows), docnos=take(self.docnos, rows), numbers=numbers, subtopics=subtopics
+        )
 
-    def checked(self, skip_bad_rows: bool, describe: Callable[[int, str], tuple[str, object]]) -> "Rows":
+    def checked(self, skip_bad_rows: bool, describe: Callable[[int, str], tuple[str, object]] | None = None) -> "Rows":
         """These rows without the bad ones. `describe(row, role)` gives a bad row's place and value."""
-        faults = self.faults()
-        if not faults:
+        sound = {"qid": text_lengths(self.qids) > 0, "docno": text_lengths(self.docnos) > 0}
+        sound |= {role: _RULES[role][1](values) for role, values in self.numbers.items()}
+        if all(rows.all() for rows in sound.values()):
             return self
-        bad = np.logical_or.reduce(list(faults.values()))
-        if not skip_bad_rows:
-            row = int(bad.argmax())
-            role = next(role for role, rows in faults.items() if rows[row])
-            place, value = describe(row, role)
-            cause = f"the {role} {value!r} is not {_RULES[role][0]}" if role in _RULES else f"the {role} is empty"
-            raise BadRowError(f"{place}: {cause}")
-        good = np.flatnonzero(~bad)
-        numbers = {role: values[good] for role, values in self.numbers.items()}
-        return Rows(take(self.qids, good), take(self.docnos, good), numbers, self.skipped + int(bad.sum()))
+        good = np.logical_and.reduce(list(sound.values()))
+        if skip_bad_rows:
+            return replace(self.at(np.flatnonzero(good)), skipped=self.skipped + int((~good).sum()))
+        row = int(good.argmin())
+        role = next(role for role, rows in sound.items() if not rows[row])
+        place, value = (describe or self._by_ids)(row, role)
+        cause = f"the {role} {value!r} is not {_RULES[role][0]}" if role in _RULES else f"the {role} is empty"
+        raise BadRowError(f"{place}: {cause}")
+
+    def _by_ids(self, row: int, role: str) -> tuple[str, object]:
+        value = float(self.numbers[role][row]) if role in self.numbers else ""
+        return f"query {self.qids[row]}, document {self.docnos[row]}", value
+
+
+def is_frame(source: object) -> bool:
+    return hasattr(source, "columns")
 
 
 def rows_from_table(table: Any, kind: Kind, skip_bad_rows: bool = False) -> Rows:
-    """Rows of a DataFrame or an Arrow batch."""
-    names = table.schema.names if isinstance(table, pa.RecordBatch | pa.Table) else list(table.columns)
-    columns = {role: names[position] for role, position in require_columns(names, kind).items()}
-    qids, docnos = (as_ids(table[columns[role]], f"column {columns[role]!r}") for role in ("qid", "docno"))
+    """Rows of a DataFrame, an Arrow batch, or a dict of lists."""
+    names = tuple(table.schema.names if isinstance(table, pa.RecordBatch | pa.Table) else table.keys())
+    columns = {role: names[position] for role, position in _columns_of(names, kind).items()}
     numbers = {role: as_numbers(table[name], f"column {name!r}") for role, name in columns.items() if role in _RULES}
-    return _checked_by_ids(Rows(qids, docnos, numbers), skip_bad_rows)
+    subtopics = to_texts(list(map(str, table[columns["subtopic"]]))) if "subtopic" in columns else None
+    rows = Rows(frame_ids(table, columns["qid"]), frame_ids(table, columns["docno"]), numbers, subtopics)
+    return rows.checked(skip_bad_rows)
 
 
 def rows_from_pairs(queries: Any, kind: Kind, skip_bad_rows: bool = False) -> Rows:
     """Rows of {qid: {docno: number}}. Either level may be a tuple of pairs, which can hold a key twice."""
     role = "score" if kind == "run" else "label"
-    qids, sizes, docnos, values = [], [], [], []
+    qids, sizes, docnos, values = [], [], list[Any](), list[Any]()
     for qid, documents in _pairs(queries, role):
         pairs = _pairs(documents, role)
-        qids.append(_id_text(qid))
+        qids.append(qid)
         sizes.append(len(pairs))
-        docnos.extend([docno if type(docno) is str else _id_text(docno) for docno, _ in pairs])
-        values.extend([value if type(value) is float else _number(value) for _, value in pairs])
-    try:
-        qid_column = take(to_texts(qids), np.repeat(np.arange(len(qids)), sizes))
-        rows = Rows(qid_column, to_texts(docnos), {role: np.array(values, np.float64)})
-    except UnicodeError as error:
-        raise InputError(f"an id is not valid Unicode: {error}") from None
-    return _checked_by_ids(rows, skip_bad_rows)
-
-
-def _checked_by_ids(rows: Rows, skip_bad_rows: bool) -> Rows:
-    def describe(row: int, role: str) -> tuple[str, object]:
-        value = float(rows.numbers[role][row]) if role in rows.numbers else ""
-        return f"query {rows.qids[row]}, document {rows.docnos[row]}", value
-
-    return rows.checked(skip_bad_rows, describe)
+        docnos += [docno for docno, _ in pairs]
+        values += [value for _, value in pairs]
+    qid_column = take(listed_ids(qids), np.repeat(np.arange(len(qids)), sizes))
+    return Rows(qid_column, listed_ids(docnos), {role: listed_numbers(values)}).checked(skip_bad_rows)
 
 
 def _pairs(mapping: Any, role: str) -> Any:
@@ -104,13 +105,31 @@ def _pairs(mapping: Any, role: str) -> Any:
         return mapping.items()
     if isinstance(mapping, tuple) and all(type(pair) is tuple and len(pair) == 2 for pair in mapping):
         return mapping
-    raise InputError(f"expected {{qid: {{docno: {role}}}}}, but found {str(mapping)[:60]} where a mapping belongs")
+    raise InputError(f"expected {{qid: {{docno: {role}}}}}, but found {mapping!r:.60} where a mapping belongs")
 
 
-def _id_text(value: object) -> str:
+def listed_ids(ids: list[Any]) -> Texts:
+    try:
+        try:
+            return to_texts(ids)
+        except TypeError:
+            return to_texts(list(map(id_text, ids)))
+    except UnicodeError as error:
+        raise InputError(f"an id is not valid Unicode: {error}") from None
+
+
+def id_text(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | np.integer):
-        raise InputError(f"ids must be text or integers, not {value!r}")
+        raise InputError(f"ids must be text or integers, not {value!r:.60}")
     return str(value)
+
+
+def listed_numbers(values: Iterable[Any]) -> Floats:
+    """NaN stands for whatever is not a number."""
+    try:
+        return np.fromiter(values, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return np.array([_number(value) for value in values])
 
 
 def _number(value: Any) -> float:
@@ -121,29 +140,40 @@ def _number(value: Any) -> float:
 
 
 def _plain(column: Any, what: str) -> pa.Array:
-    if not isinstance(column, pa.Array | pa.ChunkedArray):
-        try:
+    values = getattr(column, "array", column)
+    try:
+        if hasattr(values, "__arrow_array__"):
+            column = values.__arrow_array__()
+        elif not isinstance(column, pa.Array | pa.ChunkedArray):
             column = pa.array(column, from_pandas=True)
-        except (pa.ArrowException, OverflowError, UnicodeError) as error:
-            raise InputError(f"{what} holds mixed or unusable values: {error}") from None
+    except (pa.ArrowException, OverflowError, UnicodeError) as error:
+        raise InputError(f"{what} holds mixed or unusable values: {error}") from None
     column = whole(column)
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
 def as_ids(column: Any, what: str) -> Texts:
     """Ids as text. Integers become their digits; floats are refused, since 1.10 and 1.1 have already merged."""
+    if isinstance(column, list):
+        return listed_ids(column)
     ids = _plain(column, what)
     if not len(ids):
-        return pa.nulls(0, TEXT)
+        return NO_TEXTS
     if ids.null_count:
         raise InputError(f"{what} has no value in row {np.argmax(to_numpy(ids.is_null())) + 1}")
-    if ids.type not in (TEXT, pa.string(), pa.string_view()) and not pa.types.is_integer(ids.type):
+    if ids.type == TEXT:
+        return ids
+    if ids.type not in (pa.string(), pa.string_view()) and not pa.types.is_integer(ids.type):
         raise InputError(f"{what} holds {ids.type} values such as {ids[0]}; ids must be text or integers")
-    return ids if ids.type == TEXT else ids.cast(TEXT)
+    return ids.cast(TEXT)
 
 
 def as_numbers(column: Any, what: str) -> Floats:
     """Numbers as float64, with NaN where one is missing."""
+    if isinstance(column, list):
+        return listed_numbers(column)
+    if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind in "fiub":
+        return np.asarray(getattr(column, "values", column), np.float64)
     numbers = _plain(column, what)
     try:
         numbers = numbers if numbers.type == pa.float64() else numbers.cast(pa.float64(), safe=False)

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from orf_ir.arrays import TEXT, offsets_of, text_bytes, text_lengths, to_numpy
+from orf_ir.parameters import from_environment
 
 Reader: TypeAlias = Callable[[int, int], pa.RecordBatch]  # takes the first row and the number of rows
 
@@ -26,7 +27,8 @@ class Spill:
     """
 
     def __init__(self) -> None:
-        self._room = int(os.environ.get("ORF_IR_MEMORY_MB", _DEFAULT_BUDGET_MB)) << 20
+        budget = from_environment("ORF_IR_MEMORY_MB", 0)
+        self._room = (_DEFAULT_BUDGET_MB if budget is None else budget) << 20
         self._file: io.FileIO | None = None
         self._lock = threading.Lock()
 

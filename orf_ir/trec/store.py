@@ -8,7 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orf_ir.arrays import TEXT, Floats, Ints, Texts, offsets_of, positions_within, take, to_arrow, to_numpy
+from orf_ir.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Texts,
+    join_texts,
+    offsets_of,
+    places_among,
+    spans,
+    take,
+    to_arrow,
+    to_numpy,
+)
 from orf_ir.trec.rows import Rows
 from orf_ir.trec.spill import Reader, Spill
 
@@ -50,14 +62,13 @@ class Segment:
             qids, query = number_queries(qids)
             if (query[1:] < query[:-1]).any():
                 order = np.argsort(query, kind="stable")
-                batch = take(batch, np.repeat(starts[order], sizes[order]) + positions_within(sizes[order]))
+                batch = take(batch, spans(starts[order], sizes[order]))
             sizes = np.bincount(query, sizes).astype(np.int64)
             starts = offsets_of(sizes)[:-1]
         return cls(qids, starts, sizes, spill.keep(batch) if spill else batch.slice)
 
-    def only(self, qids: Texts) -> "Segment":
-        wanted = np.flatnonzero(to_numpy(pc.is_in(self.qids, value_set=qids)))
-        return Segment(take(self.qids, wanted), self.starts[wanted], self.sizes[wanted], self.read)
+    def at(self, stretches: Ints) -> "Segment":
+        return Segment(take(self.qids, stretches), self.starts[stretches], self.sizes[stretches], self.read)
 
 
 @dataclass(frozen=True)
@@ -65,9 +76,9 @@ class Run:
     name: str
     segments: tuple[Segment, ...]
     distances: bool = False  # lower scores are better
-
-    def only(self, qids: Texts) -> "Run":
-        return replace(self, segments=tuple(segment.only(qids) for segment in self.segments))
+    from_file_name: bool = False  # the user did not choose the name, so a table may shorten it
+    tag: str = ""
+    skipped: int = 0  # bad rows
 
 
 @dataclass(frozen=True)
@@ -75,10 +86,26 @@ class Batch:
     """All rows of some queries. A row's `ranking` is `run * len(qids) + query`."""
 
     qids: Texts
+    depths: Ints  # runs × queries
     ranking: Ints
     docnos: Texts
-    scores: Floats
+    scores: Floats  # as they were given
     ranks: Floats
+    distances: Bools  # for each run
+
+    @classmethod
+    def of(cls, runs: Sequence[Rows]) -> "Batch":
+        """Runs that are in memory, as one batch. Their scores are taken as they are."""
+        qids, query = number_queries(join_texts(rows.qids for rows in runs))
+        ranking = (np.arange(len(runs)) * len(qids)).repeat([len(rows) for rows in runs]) + query
+        depths = np.bincount(ranking, minlength=len(runs) * len(qids)).reshape(len(runs), len(qids))
+        scores, ranks = np.concatenate([rows.scores for rows in runs]), np.concatenate([rows.ranks for rows in runs])
+        docnos = join_texts(rows.docnos for rows in runs)
+        return cls(qids, depths, ranking, docnos, scores, ranks, np.zeros(len(runs), np.bool_))
+
+    def rows(self) -> Rows:
+        """Of a batch that holds one run."""
+        return Rows(take(self.qids, self.ranking), self.docnos, {"score": self.scores, "rank": self.ranks})
 
 
 class RunSet:
@@ -89,20 +116,26 @@ class RunSet:
         self.names = [run.name for run in runs]
         self._segments = [segment for run in runs for segment in run.segments]
         self._run_of = np.repeat(np.arange(len(runs)), [len(run.segments) for run in runs])
-        self.qids, query = number_queries(pa.concat_arrays([pa.nulls(0, TEXT), *(s.qids for s in self._segments)]))
-        # Every stretch as (segment, query, start, size), by query.
-        stretches = np.empty((4, len(query)), np.int64)
-        stretches[0] = np.repeat(np.arange(len(self._segments)), [len(segment.qids) for segment in self._segments])
-        stretches[1] = query
-        if self._segments:
-            stretches[2] = np.concatenate([segment.starts for segment in self._segments])
-            stretches[3] = np.concatenate([segment.sizes for segment in self._segments])
-        self._stretches = stretches[:, np.argsort(query, kind="stable")]
+        self.qids, self._query = number_queries(join_texts(segment.qids for segment in self._segments))
+        self._segment = np.repeat(np.arange(len(self._segments)), [len(segment.qids) for segment in self._segments])
+        self._sizes = np.concatenate([np.zeros(0, np.int64), *(segment.sizes for segment in self._segments)])
         self.depths = np.zeros((len(runs), len(self.qids)), np.int64)
-        np.add.at(self.depths, (self._run_of[stretches[0]], query), stretches[3])
+        np.add.at(self.depths.reshape(-1), self._run_of[self._segment] * len(self.qids) + self._query, self._sizes)
+
+    @cached_property
+    def _stretches(self) -> Ints:
+        """Every stretch as (segment, query, start, size), by query."""
+        starts = np.concatenate([segment.starts for segment in self._segments])
+        order = np.argsort(self._query, kind="stable")
+        return np.array([column[order] for column in (self._segment, self._query, starts, self._sizes)])
 
     def only(self, qids: Texts) -> "RunSet":
-        return RunSet([run.only(qids) for run in self.runs])
+        wanted = places_among(self.qids, qids) >= 0
+        if wanted.all():
+            return self
+        kept = iter(np.split(wanted[self._query], np.cumsum([len(segment.qids) for segment in self._segments])))
+        parts = ([segment.at(np.flatnonzero(next(kept))) for segment in run.segments] for run in self.runs)
+        return RunSet([replace(run, segments=tuple(part)) for run, part in zip(self.runs, parts, strict=True)])
 
     @cached_property
     def ranges(self) -> list[range]:
@@ -113,6 +146,7 @@ class RunSet:
         loads = self.depths.sum(axis=0) + len(self.runs) ** 2 // 8
         batch_of = offsets_of(loads)[:-1] // BATCH_ROWS
         cuts = np.flatnonzero((np.diff(batch_of) > 0) | (loads[1:] >= BATCH_ROWS)) + 1
+        self._stretches  # noqa: B018 - before threads ask for it
         return [range(start, stop) for start, stop in zip([0, *cuts], [*cuts, len(loads)], strict=True)]
 
     def batch(self, queries: range) -> Batch:
@@ -122,12 +156,28 @@ class RunSet:
         long = len(size) * _LONG_STRETCH <= size.sum()
         order = np.argsort(self._run_of[segment] if long else segment, kind="stable")
         segment, query, start, size = stretches[:, order]
-        cuts = np.flatnonzero(np.append(True, (segment[1:] != segment[:-1]) | (start[1:] != (start + size)[:-1])))
-        spans = zip(segment[cuts].tolist(), start[cuts].tolist(), np.add.reduceat(size, cuts).tolist(), strict=True)
-        rows = pa.concat_batches([self._segments[index].read(offset, length) for index, offset, length in spans])
-        ranking = np.repeat(self._run_of[segment] * len(queries) + query - queries.start, size)
-        docnos, scores, ranks = rows.columns
-        return Batch(self.qids[queries.start : queries.stop], ranking, docnos, to_numpy(scores), to_numpy(ranks))
+        docnos, scores, ranks = self._read(segment, start, size).columns
+        return Batch(
+            self.qids[queries.start : queries.stop],
+            self.depths[:, queries.start : queries.stop],
+            np.repeat(self._run_of[segment] * len(queries) + query - queries.start, size),
+            docnos,
+            to_numpy(scores),
+            to_numpy(ranks),
+            np.array([run.distances for run in self.runs]),
+        )
+
+    def _read(self, segment: Ints, start: Ints, size: Ints) -> pa.RecordBatch:
+        """Stretches with short gaps between them are read as one, and the gaps dropped afterwards."""
+        gaps = np.append(0, start[1:] - (start + size)[:-1])
+        apart = np.append(True, segment[1:] != segment[:-1]) | (gaps < 0) | (gaps >= _LONG_STRETCH)
+        gaps[apart] = 0
+        cuts = np.flatnonzero(apart)
+        reads = zip(
+            segment[cuts].tolist(), start[cuts].tolist(), np.add.reduceat(size + gaps, cuts).tolist(), strict=True
+        )
+        rows = pa.concat_batches([self._segments[index].read(offset, length) for index, offset, length in reads])
+        return take(rows, spans(np.cumsum(size + gaps) - size, size)) if gaps.any() else rows
 
     def batches(self) -> Iterator[Batch]:
         return map(self.batch, self.ranges)

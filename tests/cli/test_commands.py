@@ -14,19 +14,9 @@ import pytest
 from samples import as_frame, random_runs
 
 import orf_ir
-from orf_ir.cli import main
 from orf_ir.fusion.registry import METHODS
 
 COMMAND = [sys.executable, "-m", "orf_ir"]
-
-
-@pytest.fixture
-def cli(capfd):
-    def call(*arguments, status=0):
-        assert main([str(argument) for argument in arguments]) == status
-        return capfd.readouterr()
-
-    return call
 
 
 def test_from_a_folder_to_a_checked_submission_and_its_scores(cli, demo, tmp_path):
@@ -50,17 +40,19 @@ def test_a_fitted_model_fuses_its_own_runs_only(cli, demo, tmp_path):
     assert "Missing: ngrams.trec" in cli("fuse", *files[:-1], "--model", model, status=2).err
 
 
-@pytest.mark.parametrize("style", ["table", "tsv", "json", "markdown", "latex"])
+@pytest.mark.parametrize("style", ["table", "tsv", "json", "markdown", "latex", "html"])
 def test_every_table_in_every_format(cli, demo, style):
     runs, qrels = demo / "runs", ["--qrels", demo / "qrels.txt"]
     for arguments in (
         ["evaluate", runs, *qrels],
         ["compare", runs, *qrels, "-m", "rrf", "-m", "combsum"],
         ["inspect", runs],
+        ["leaderboard", runs, *qrels],
+        ["pool", runs, *qrels, "--depth", 3],
         ["explain", runs, "--qid", 1, "--docno", "d04"],
     ):
         out = cli(*arguments, "--format", style).out
-        assert "lsa.trec" in out
+        assert ("lsa.trec" if style in ("table", "tsv", "json") else "lsa") in out
         assert style != "json" or json.loads(out)
 
 
@@ -85,7 +77,13 @@ def test_methods_lists_the_registry(cli):
         ("fuse nowhere", "nowhere: cannot be read"),
         ("fuse {runs} -m best", "no method 'best'"),
         ("fuse {runs} --depth 0", "depth"),
-        ("fuse {runs} --tag a/b", "tag"),
+        ("fuse {runs} --tag=", "tag"),
+        ("explain {runs} --qid 1 --top 0", "top must be"),
+        ("pool {runs}", "a depth or a budget"),
+        ("leaderboard {runs} --qrels {qrels} --columns speed", "no column 'speed'"),
+        ("evaluate --suite {runs}", "is not a collection"),
+        ("fuse {runs} --index {runs}", "holds no term index"),
+        ("fuse {runs} --aggregate sum", "separator"),
         ("fuse {runs} -o {tmp}/missing/out", "cannot write"),
         ("fuse {runs} -o {tmp}", "cannot write"),
         ("fuse {runs} --model {qrels}", "not a model file"),

@@ -7,29 +7,33 @@ from samples import campaign, orders, random_runs, ranking, values
 from scipy.stats import rankdata
 
 import orf_ir
-from orf_ir.information.adaptive import Adaptive
+from orf_ir.information.copula import Adaptive
 from orf_ir.information.rankings import Rankings
 
 
 def naive(lists):
     """The formulas of docs/copula.md for one query, with dense matrices."""
     docs = sorted({doc for scores in lists for doc in scores})
-    by_rank, squares = np.zeros((2, len(lists), len(docs)))
+    by_rank, by_score, squares = np.zeros((3, len(lists), len(docs)))
     for run, scores in enumerate(lists):
         at, raw = [docs.index(doc) for doc in scores], np.array(list(scores.values()))
-        size = max(2000, 2 * len(raw))
-        by_rank[run, at] = np.log((size + 4) / (rankdata(-raw) + 4)) / np.log((size + 4) / 5)
-        by_score = (raw - raw.min()) / np.ptp(raw) if np.ptp(raw) else by_rank[run, at]
-        squares[run, at] = ((by_rank[run, at] + by_score) / 2) ** 2
-    alike = np.corrcoef(np.sqrt(by_rank)).clip(0) ** 5
-    unique = 1 / alike.sum(axis=1)
-    units = squares / np.linalg.norm(squares, axis=1, keepdims=True)
-    others = unique * (1 - alike)
-    agreement = (units @ units.T * others).sum(axis=1) / others.sum(axis=1)
-    consensus = unique @ units
-    lift = [np.average(consensus, weights=row) / consensus[row > 0].mean() for row in squares]
-    weights = unique * ((agreement + 0.01) * lift) ** 0.75
+        size, share = max(2000, 2 * len(raw)), (0.65 if len(lists) == 2 else 0.4) * len(raw) / (len(raw) + 20)
+        by_rank[run, at] = np.log((size + 2) / (rankdata(-raw) + 2)) / np.log((size + 2) / 3)
+        by_score[run, at] = (raw - raw.min()) / np.ptp(raw) if np.ptp(raw) else by_rank[run, at]
+        squares[run] = ((1 - share) * by_rank[run] + share * by_score[run]) ** 2
+    roots, centring = np.sqrt(by_rank), (min(map(len, lists)) / len(docs)) ** 8
+    likeness = cosines(roots - centring * roots.mean(axis=1, keepdims=True))
+    single = 1 / (likeness**9).sum(axis=1)
+    unique = single / (likeness**3 @ single)
+    witnesses = unique * (1 - likeness**3)
+    agreement = (cosines((by_rank + by_score) ** 2) * witnesses).sum(axis=1) / witnesses.sum(axis=1)
+    weights = unique * (agreement + 0.03) ** (1.5 * unique.sum() ** 4 / (unique.sum() ** 4 + 5**4))
     return dict(zip(docs, np.sqrt(weights @ squares / weights.sum()), strict=True))
+
+
+def cosines(rows):
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    return (units @ units.T).clip(0)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -74,6 +78,19 @@ def test_a_short_run_is_heard_beside_a_deep_one():
     order = orders(orf_ir.fuse([deep, ranking("d5", "new", "d900")]))["1"]
     assert order[0] == "d5"
     assert max(order.index("new"), order.index("d900")) < order.index("d500")
+
+
+@pytest.mark.parametrize("others", [1, 2])
+def test_a_lone_hit_is_not_buried(others):
+    deep = [ranking(*(f"{run}-{number}" for number in range(1000))) for run in range(others)]
+    assert orders(orf_ir.fuse([ranking("kohlrabi"), *deep]))["1"].index("kohlrabi") <= others
+
+
+def test_two_alike_runs_do_not_outvote_a_third():
+    shared = [f"d{number}" for number in range(100)]
+    runs = [ranking(*shared), ranking(*shared[:5], *shared[:4:-1]), ranking(*(f"s{number}" for number in range(100)))]
+    assert sum(docno[0] == "s" for docno in orders(orf_ir.fuse(runs))["1"][:10]) >= 4
+    assert not any(docno[0] == "s" for docno in orders(orf_ir.fuse(runs, "rrf"))["1"][:10])
 
 
 def test_a_weight_of_zero_silences_a_run():

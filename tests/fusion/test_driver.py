@@ -9,7 +9,7 @@ import orf_ir
 from orf_ir.fusion.methods.voting import Copeland
 from orf_ir.fusion.normalisation import NORMALISATIONS
 from orf_ir.fusion.registry import METHODS
-from orf_ir.trec import formats, store
+from orf_ir.trec import files, store
 
 
 @pytest.mark.parametrize("ties", [False, True])
@@ -76,7 +76,7 @@ def test_deep_queries_in_any_order_and_across_blocks(monkeypatch, tmp_path, memo
         as_frame(shuffled).to_csv(tmp_path / str(seed), sep=" ", index=False)
     expected = pd.concat([orf_ir.fuse([{qid: run[qid]} for run in runs]) for qid in runs[0]], ignore_index=True)
     monkeypatch.setenv("ORF_IR_MEMORY_MB", memory)
-    monkeypatch.setattr(formats, "BLOCK_BYTES", 25_000)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 25_000)
     monkeypatch.setattr(store, "BATCH_ROWS", 7000)
     pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
 
@@ -111,7 +111,7 @@ def test_runs_spilled_to_disk_give_the_same_result(monkeypatch, tmp_path):
     (tmp_path / "distances").write_text("".join(f"{q} Q0 d{r} {r} {r} t\n" for r in range(9) for q in range(1, 31)))
     expected = orf_ir.fuse(tmp_path)
     monkeypatch.setenv("ORF_IR_MEMORY_MB", "0")
-    monkeypatch.setattr(formats, "BLOCK_BYTES", 500)
+    monkeypatch.setattr(files, "BLOCK_BYTES", 500)
     monkeypatch.setattr(store, "BATCH_ROWS", 200)
     pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
 

@@ -3,6 +3,7 @@
 import math
 import statistics
 
+import numpy as np
 import pytest
 from samples import orders, random_runs, ranking, values
 
@@ -156,3 +157,29 @@ def test_weights_by_name_follow_their_runs():
     a, b, _ = random_runs(0)
     expected = values([a, b], "rrf(weights=[3, 1])")
     assert values({"b": b, "a": a}, "rrf(weights={'a': 3, 'b': 1})") == expected
+
+
+def test_dbsf_scales_by_the_sample_deviation_and_puts_a_lone_hit_in_the_middle():
+    runs = [{"1": {"a": 4, "b": 2, "c": 0}}, {"1": {"c": 7}}]
+    assert values(runs, "dbsf") == pytest.approx({("1", "a"): 4 / 6, ("1", "b"): 0.5, ("1", "c"): 2 / 6 + 0.5})
+
+
+def test_pure_condorcet_ties_a_cycle():
+    runs = [ranking("w", *order, "z") for order in ("abc", "bca", "cab")]
+    assert {docno: value for (_, docno), value in values(runs, "condorcet_pure").items()} == {
+        "w": 4,
+        "a": 1,
+        "b": 1,
+        "c": 1,
+        "z": 0,
+    }
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_pure_condorcet_counts_the_documents_that_cannot_reach_back(seed):
+    runs = random_runs(seed, 2 + seed % 4, 1, 6, ties=seed % 3 == 0)
+    docs = sorted({doc for run in runs for doc in run["1"]})
+    scores = np.array([[run["1"].get(doc, -9) for doc in docs] for run in runs])
+    holds = np.sign(scores[:, :, None] - scores[:, None]).sum(axis=0) >= 0
+    reaches = np.linalg.matrix_power(holds, len(docs))
+    assert values(runs, "condorcet_pure") == {("1", doc): (~reaches[:, at]).sum() for at, doc in enumerate(docs)}

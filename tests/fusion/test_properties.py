@@ -46,7 +46,8 @@ CHECKS = {
 @pytest.mark.parametrize("claim", Property)
 @pytest.mark.parametrize("method", UNTRAINED)
 def test_a_property_holds_if_and_only_if_it_is_claimed(method, claim):
-    assert any(CHECKS[claim](method, seed) for seed in range(20)) != (claim in METHODS[method].properties)
+    claimed = claim in METHODS[method].properties
+    assert any(CHECKS[claim](method, seed) for seed in range(20 if claimed else 400)) != claimed
 
 
 @pytest.mark.parametrize("method", ["max", "min"])

@@ -1,6 +1,7 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 from samples import TRAINED, campaign, values
 
@@ -30,10 +31,66 @@ def test_fitting_learns_to_distrust_a_noisy_run(name):
     assert average_precision(orf_ir.fit(RUNS, QRELS, name)) > average_precision("rrf") + 0.03
 
 
-def test_given_parameters_are_kept_and_open_ones_are_tuned():
-    method = orf_ir.fit(RUNS, QRELS, "rrf(k=60)").method
+@pytest.mark.parametrize("given", ["rrf(k=60)", orf_ir.method("rrf", k=60)])
+def test_given_parameters_are_kept_and_open_ones_are_tuned(given):
+    method = orf_ir.fit(RUNS, QRELS, given).method
     assert method.k == 60
     assert method.weights[0] == max(method.weights)
+
+
+def test_a_grid_is_searched_for_the_value_that_made_the_labels():
+    for k in (0, 200):
+        qrels = orf_ir.fuse(RUNS, f"rrf(k={k})", 10)[["qid", "docno"]].assign(label=1)
+        assert orf_ir.fit(RUNS, qrels, "rrf(weights=[1, 1, 1])").method.k == k
+
+
+def test_refitting_keeps_what_was_given_and_forgets_what_was_tuned(tmp_path):
+    orf_ir.fit(RUNS, QRELS, "combsum(norm=zmuv)").save(tmp_path / "model")
+    swapped = dict(zip(RUNS, reversed(RUNS.values()), strict=True))
+    method = orf_ir.fit(swapped, QRELS, orf_ir.load_model(tmp_path / "model")).method
+    assert (method.norm, method.weights[2]) == ("zmuv", max(method.weights))
+
+
+def test_the_learned_table_is_a_fixed_weight_and_a_trust_in_the_defaults():
+    runs = dict(list(RUNS.items())[:2])
+    alone = [values([run, {}], "oiq_copula") for run in runs.values()]
+    learned = values(runs, orf_ir.method("oiq_learned", table=[[1, 4], [0.5, 0]]))
+    expected = {key: (6 * alone[0].get(key, 0) ** 2 + 1.5 * alone[1].get(key, 0) ** 2) ** 0.5 for key in learned}
+    assert learned == pytest.approx(expected)
+
+
+def test_thin_evidence_is_said_and_stays_near_the_default():
+    def spread(model):
+        totals = [sum(row) for row in model.method.table]
+        return max(totals) - min(totals)
+
+    with pytest.warns(orf_ir.Note, match="too little to learn from: .* in 1 topic"):
+        thin = orf_ir.fit(RUNS, {"0": QRELS["0"]})
+    assert spread(thin) < spread(orf_ir.fit(RUNS, QRELS)) / 2
+
+
+def test_after_shallow_judging_the_unjudged_are_not_taken_for_irrelevant():
+    """Only one run's top is judged, so the other, equally good, has many relevant documents that nobody saw."""
+    runs, qrels = campaign(0, noises=(0.6, 0.6), n_queries=20)
+    judged = {qid: {docno: qrels[qid][docno] for docno in list(docs)[:10]} for qid, docs in runs["system0"].items()}
+    as_zeros = {qid: dict.fromkeys(labels, 0) | judged[qid] for qid, labels in qrels.items()}
+    shares = [
+        sum(table[1]) / np.sum(table) for own in (judged, as_zeros) if (table := orf_ir.fit(runs, own).method.table)
+    ]
+    assert shares[0] > shares[1]
+
+
+def test_a_model_serves_renamed_runs_and_catches_swapped_ones():
+    model, renamed = orf_ir.fit(RUNS, QRELS), {name.upper(): run for name, run in RUNS.items()}
+    assert values(renamed, model.renamed(list(renamed))) == values(RUNS, model)
+    with pytest.raises(orf_ir.InputError, match=r"model\.renamed"):
+        orf_ir.fuse(renamed, model)
+    runs = [
+        RUNS["system0"],
+        {qid: {doc: score / 100 for doc, score in docs.items()} for qid, docs in RUNS["system2"].items()},
+    ]
+    with pytest.raises(orf_ir.InputError, match="changed places"):
+        orf_ir.fuse(runs[::-1], orf_ir.fit(runs, QRELS))
 
 
 def test_the_measures_rel_decides_what_is_relevant():
@@ -67,7 +124,7 @@ def test_a_version_1_file_opens(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "other"}, "not a model"),
         ({"runs": None}, "lacks"),
         ({"parameters": {"weights": [1]}}, "1 weights for 2 runs"),

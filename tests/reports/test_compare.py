@@ -1,4 +1,5 @@
-import itertools
+import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ RUNS, QRELS = campaign(0, noises=(0.8, 1.0, 1.2))
 
 def test_tests_agree_with_pt_experiment():
     table = orf_ir.compare(RUNS, QRELS, ["rrf"], ["AP"]).table
-    systems = [orf_ir.fuse(RUNS, "rrf"), *map(as_frame, RUNS.values())]
+    systems = [orf_ir.fuse(RUNS, "rrf", 60), *map(as_frame, RUNS.values())]
     topics = pd.DataFrame({"qid": list(QRELS), "query": ""})
     theirs = pt.Experiment(
         systems, topics, orf_ir.read_qrels(QRELS), [AP], names=["rrf", *RUNS], baseline=0, correction="holm"
@@ -32,19 +33,8 @@ def test_tests_agree_with_pt_experiment():
         assert list(table.loc[list(RUNS), ours]) == pytest.approx(list(theirs[name][1:]))
 
 
-def test_the_randomisation_test_counts_sign_flips():
-    differences = np.random.default_rng(0).normal(0.3, 1, (3, 8))
-    signs = np.array(list(itertools.product([-1, 1], repeat=8)))
-    exact = (np.abs(signs @ differences.T) >= np.abs(differences.sum(axis=1)) - 1e-9).mean(axis=0)
-    assert significance.randomisation_test(differences, 0) == pytest.approx(exact)
-    many = np.random.default_rng(0).normal(0.15, 1, (3, 200))
-    assert significance.randomisation_test(many, 0) == pytest.approx(
-        [significance.t_test(row)[0] for row in many], abs=0.02
-    )
-
-
 def test_intervals_and_identical_systems():
-    assert significance.t_test(np.array([1.0, 2, 3]))[1:] == pytest.approx((2 - 2.48414, 2 + 2.48414), abs=1e-4)
+    assert significance.interval(np.array([1.0, 2, 3])) == pytest.approx((2 - 2.48414, 2 + 2.48414), abs=1e-4)
     row = orf_ir.compare({"a": RUNS["system0"], "b": RUNS["system0"]}, QRELS, []).table.loc["b"]
     assert (row["AP p_t"], row["AP p_rand_holm"], row["AP ties"], row["Judged@10"]) == (1, 1, 20, 1)
 
@@ -85,3 +75,47 @@ def test_the_table_says_what_was_cross_validated(tmp_path):
 def test_a_fitted_model_is_refused():
     with pytest.raises(orf_ir.InputError, match="may have seen"):
         orf_ir.compare(RUNS, QRELS, [orf_ir.fit(RUNS, QRELS)])
+
+
+@pytest.mark.parametrize(("depth", "used"), [("auto", 60), (10, 10), (None, None)])
+def test_every_row_is_measured_at_the_depth_that_the_table_states(depth, used):
+    comparison = orf_ir.compare(RUNS, QRELS, ["rrf"], ["AP"], depth=depth)
+    rows = [*(orf_ir.fuse([run], depth=used) for run in RUNS.values()), orf_ir.fuse(RUNS, "rrf", used)]
+    assert list(comparison.table["AP"]) == pytest.approx(list(orf_ir.evaluate(rows, QRELS)["AP"]))
+    assert (f"at depth {used}" if used else "no limit") in str(comparison)
+
+
+def test_cross_validation_picks_the_best_method_and_marks_tell_better_from_worse():
+    runs, qrels = campaign(0, noises=(0.4, 5))
+    good, poor = "rrf(weights=(9, 1))", "rrf(weights=(1, 9))"
+    comparison = orf_ir.compare(runs, qrels, ["rrf", poor, good], ["AP"])
+    assert comparison.table.loc["best by cross-validation", "AP"] == comparison.table.loc[good, "AP"]
+    marks = {line.split("  ")[0]: re.findall("[↑↓]", line) for line in str(comparison).splitlines()[1:6]}
+    assert marks == {"system0": ["↑"], "system1": ["↓"], "rrf": [], poor: ["↓"], good: ["↑"]}
+    assert "<0.001" in str(comparison)
+
+
+def test_the_randomisation_tests_floor_is_shown_as_a_bound():
+    assert "<0.006" in str(orf_ir.compare(*campaign(0, noises=(0.4, 5, 5)), ["rrf"], ["AP"], permutations=499))
+
+
+def test_a_given_default_is_a_row_of_its_own():
+    assert {"rrf tuned", "rrf(k=60) tuned"} < set(
+        orf_ir.compare(RUNS, QRELS, [], tune=["rrf", "rrf(k=60)"]).table.index
+    )
+
+
+def test_a_baseline_by_path_among_the_runs_or_beside_them(cli, demo):
+    runs, options = sorted((demo / "runs").iterdir()), ["--qrels", demo / "qrels.txt", "-m", "rrf", "--format", "json"]
+    for given in (runs, runs[:2]):
+        printed = json.loads(cli("compare", *given, *options, "--baseline", runs[2]).out)
+        assert printed["baseline"] == "lsa.trec"
+        fused = orf_ir.evaluate(orf_ir.fuse(given, "rrf", 20), demo / "qrels.txt")
+        assert printed["systems"][-1]["AP"] == pytest.approx(fused["AP"].item())
+
+
+def test_transformers_are_compared_on_topics():
+    branches = {name: pt.Transformer.from_df(as_frame(run)) for name, run in RUNS.items()}
+    comparison = orf_ir.compare(branches, QRELS, ["rrf"], topics=pd.DataFrame({"qid": list(QRELS), "query": ""}))
+    pd.testing.assert_frame_equal(comparison.table, orf_ir.compare(RUNS, QRELS, ["rrf"]).table)
+    assert "<table>" in comparison._repr_html_()

@@ -69,3 +69,9 @@ def test_explain_agrees_with_the_default_fusion():
 def test_explain_names_the_dominating_documents():
     assert orf_ir.explain(RUNS, "1", "c", "oiq").dominators == ["b"]
     assert orf_ir.explain(RUNS, "1", "a").dominators == []
+
+
+def test_inspect_lists_bad_rows_and_says_what_its_weight_is(save):
+    shown = str(orf_ir.inspect(save("1 Q0 a 1 2 t\n1 Q0 b 2 nan t\n")))
+    assert "1 bad row" in shown
+    assert "vote_share" in shown

@@ -47,3 +47,25 @@ def test_bad_similarities_and_samples_are_refused():
         sim.check_constraints(lambda x, y, s: np.nan)
     with pytest.raises(InputError, match="6 features"):
         sim.check_constraints(lambda x, y, s: 0, [sim.Sample(["abcdefg"])])
+
+
+@pytest.mark.parametrize(
+    ("similarity", "holds"),
+    [
+        (lambda x, y, s: sim.icm(s.joint(x, y), 1.2, 1, 1.5), True),
+        (lambda x, y, s: sim.icm(s.joint(x, y), beta=1.01), True),
+        (lambda x, y, s: sim.pmi(s.joint(x, y)), False),
+        (lambda x, y, s: sim.icm(s.joint(x, y), beta=2), False),
+        (lambda x, y, s: sim.conditional(s.joint(x, y)), False),
+        (lambda x, y, s: sim.icm(s.additive(x, y)), False),
+        (lambda x, y, s: 0, False),
+    ],
+)
+def test_information_monotonicity_holds_for_icm_strictly_inside_its_range(similarity, holds):
+    example = sim.check_monotonicity(similarity)
+    assert (example is None) == holds
+    if example:
+        higher, lower = (example.sample.joint(*pair) for pair in (example.higher, example.lower))
+        for measure in (sim.pmi, sim.conditional, lambda pairs: sim.conditional(pairs.swapped())):
+            assert measure(higher) >= measure(lower) - 1e-9
+        assert example.higher_value <= example.lower_value + 1e-9

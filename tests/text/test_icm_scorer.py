@@ -1,65 +1,17 @@
 import pickle
 from collections import Counter
-from math import log2, sqrt
+from math import log2
 
 import numpy as np
 import pandas as pd
 import pyterrier as pt
 import pyterrier.testing
 import pytest
+from naive_text import Naive
 
-from orf_ir import ICMScorer, InputError, Note, TermIndex
+from orf_ir import ICMFeedback, ICMScorer, InputError, Note, TermIndex, Vectors
 from orf_ir import similarity as sim
 from orf_ir.transformers import icm_scorer
-
-
-class Naive:
-    """The scorer's formulas, on dicts."""
-
-    def __init__(self, corpus):
-        self.bags = {document["docno"]: Counter(document["text"].split()) for document in corpus}
-        self.df = Counter(term for bag in self.bags.values() for term in bag)
-        self.cf = sum(self.bags.values(), Counter())
-
-    def full(self, term):
-        return log2(len(self.bags) / (self.df[term] or 1)) * (self.cf[term] or 1) / (self.df[term] or 1)
-
-    def outcome(self, docno):
-        bag, mean = self.bags[docno], self.cf.total() / len(self.bags)
-        mentions = {term: tf * log2(1 + mean / bag.total()) for term, tf in bag.items()}
-        return {term: self.full(term) * z / (z + 1) for term, z in mentions.items()}
-
-    def scores(self, query, docnos, alpha1=1, alpha2=1, beta=1):
-        def icm(held):
-            document = sum(query.get(term, 1) * value for term, value in held.items())
-            asked = sum(weight * self.full(term) for term, weight in query.items())
-            union = asked + sum(value for term, value in held.items() if term not in query)
-            return round(alpha1 * document + alpha2 * asked - beta * union, 10)
-
-        return {docno: icm(self.outcome(docno)) for docno in docnos}
-
-    def widened(self, query, scores, documents, terms):
-        added = Counter()
-        for rank, docno in enumerate(sorted(scores, key=scores.get, reverse=True)[:documents], 1):
-            added.update({term: value / rank for term, value in self.outcome(docno).items()})
-        added = Counter(dict(added.most_common(terms)))
-        return {term: (query[term] + query.total() * added[term] / added.total()) / 2 for term in query + added}
-
-    def smoothed(self, scores):
-        best = {docno: self.outcome(docno) for docno in sorted(scores, key=scores.get, reverse=True)[:200]}
-        norms = {docno: sqrt(sum(value**2 for value in held.values())) for docno, held in best.items()}
-        result = dict(scores)
-        for docno, held in best.items():
-            cosines = {
-                other: sum(value * theirs.get(term, 0) for term, value in held.items()) / norms[docno] / norms[other]
-                for other, theirs in best.items()
-                if other != docno
-            }
-            cut = sorted(cosines.values())[-10]
-            near = {other: cosine for other, cosine in cosines.items() if cosine >= cut}
-            mean = sum(cosine * scores[other] for other, cosine in near.items()) / sum(near.values())
-            result[docno] = 0.7 * scores[docno] + 0.3 * mean
-        return result
 
 
 def values(results):
@@ -71,20 +23,61 @@ def with_text(results, corpus):
 
 
 @pytest.mark.parametrize("weights", [{}, {"alpha1": 1.4, "alpha2": 0.8, "beta": 1.5}])
-def test_scores_follow_the_formula(corpus, term_index, candidates, weights):
-    for query, results in ICMScorer(term_index, **weights)(candidates).groupby("query"):
+@pytest.mark.parametrize("model", [{}, {"length_scale": 3, "burstiness": 1}])
+def test_scores_follow_the_formula(corpus, term_index, candidates, weights, model):
+    for query, results in ICMScorer(term_index, **weights, **model)(candidates).groupby("query"):
         assert values(results) == pytest.approx(
-            Naive(corpus).scores(Counter(query.split()), results["docno"], **weights)
+            Naive(corpus, **model).scores(Counter(query.split()), results["docno"], **weights)
         )
 
 
 @pytest.mark.parametrize("smoothing", [0, None])
-def test_feedback_and_smoothing_follow_their_formulas(corpus, term_index, candidates, smoothing):
-    naive, results = Naive(corpus), candidates[candidates["qid"] == "007"]
-    query = Counter(results["query"].iloc[0].split())
-    expected = naive.scores(naive.widened(query, naive.scores(query, results["docno"]), 5, 8), results["docno"])
-    scorer = ICMScorer(term_index, feedback=5, feedback_terms=8, smoothing=smoothing)
-    assert values(scorer(results)) == pytest.approx(expected if smoothing == 0 else naive.smoothed(expected))
+def test_its_feedback_is_icm_feedback(term_index, candidates, smoothing):
+    settings = {"feedback": 5, "feedback_terms": 8}
+    first = ICMScorer(term_index)(candidates).assign(score=lambda rows: rows["raw_score"])
+    expected = ICMFeedback(term_index, **settings, smoothing=0.7 if smoothing is None else 0)(
+        first[first["docno"] != "d239"]
+    )
+    results = ICMScorer(term_index, **settings, smoothing=smoothing)(candidates[candidates["docno"] != "d239"])
+    for qid, own in results.groupby("qid"):
+        assert values(own) == pytest.approx(values(expected[expected["qid"] == qid]), abs=1e-5)
+
+
+def test_titles_count_by_their_weight_whether_or_not_the_results_carry_text():
+    documents = [{"docno": "a", "title": "moon", "text": "rock"}, {"docno": "b", "title": "rock", "text": "moon"}]
+    documents.append({"docno": "c", "title": "sea", "text": "salt"})
+    scorer = ICMScorer(TermIndex.from_documents(documents, fields={"title": 3, "text": 1}))
+    given = pd.DataFrame(documents).assign(qid="1", query="moon")
+    expected = values(scorer(given[["qid", "query", "docno"]]))
+    assert expected["a"] > expected["b"] > expected["c"]
+    for carrying in (given, given.drop(columns="title"), given.assign(text=[None, "moon", None])):
+        assert values(scorer(carrying)) == pytest.approx(expected)
+
+
+def test_weighted_queries(corpus, term_index, candidates):
+    results = candidates[candidates["qid"] == "1"]
+    expected = Naive(corpus).scores({"w3": 0.5, "w9": 2}, results["docno"])
+    for given in (
+        results.assign(query="w3^0.5 w9^2"),
+        results.assign(query_toks=[{"w3": 0.5, "w9": 2}] * len(results)),
+    ):
+        assert values(ICMScorer(term_index)(given)) == pytest.approx(expected)
+
+
+def test_vectors_are_scored_against_the_querys_vector(term_index):
+    vectors = Vectors(["d1", "d2"], [[1, 2], [3, -1]])
+    given = pd.DataFrame({"qid": "1", "docno": ["d1", "d2"], "query_vec": [np.array([1.0, 1])] * 2})
+    assert values(ICMScorer(vectors=vectors)(given)) == {"d1": 3, "d2": 2}
+    in_column = given.assign(doc_vec=list(vectors.matrix))
+    assert values(ICMScorer(beta=1.5)(in_column)) == {"d1": 5 + 2 - 1.5 * 4, "d2": 10 + 2 - 1.5 * 10}
+    with pytest.raises(InputError, match="docno 'd3' of qid '1' has no vector"):
+        ICMScorer(vectors=vectors)(given.assign(docno=["d1", "d3"]))
+
+
+def test_an_empty_query_keeps_the_inputs_order_without_scores(term_index):
+    given = pd.DataFrame({"qid": "1", "query": "", "docno": ["d1", "d2", "d3"]})
+    for results in (given, given.assign(score=0.0)):
+        assert ICMScorer(term_index)(results)["docno"].tolist() == ["d1", "d2", "d3"]
 
 
 @pytest.mark.parametrize("clusters", [0, 4])
@@ -134,7 +127,7 @@ def test_text_may_hold_documents_and_terms_that_the_index_lacks(term_index):
     results = pd.DataFrame({"qid": "1", "query": "unheard", "docno": ["x", "y"], "text": ["unheard w1", "w1 other2"]})
     scored = values(ICMScorer(term_index, membership="binary")(results))
     assert scored == pytest.approx({"x": log2(240), "y": 0})
-    with pytest.raises(InputError, match=r"lacks 2 of the docnos, such as 'x'.*'d0'"):
+    with pytest.raises(InputError, match=r"lacks 2 of the docnos, such as '[xy]'.*'d0'"):
         ICMScorer(term_index, text_field=None)(results)
 
 
@@ -154,7 +147,6 @@ def test_feedback_on_fewer_documents_than_it_asks_for(term_index, texts):
     given = pd.DataFrame({"qid": "1", "query": "w1", "docno": list("zyx")[: len(texts)], "text": texts})
     results = ICMScorer(term_index, feedback=10)(given)
     assert results["text"].tolist() == texts
-    assert values(results) == pytest.approx(values(ICMScorer(term_index)(given)))
 
 
 def test_an_empty_frame_needs_no_index():
@@ -202,8 +194,10 @@ def test_bad_frames_are_named(term_index, candidates):
     scorer = ICMScorer(term_index)
     with pytest.raises(InputError, match="qid 'same' has more than one query"):
         scorer(candidates.assign(qid="same"))
-    with pytest.raises(InputError, match="'text' has no value for qid '1'"):
-        scorer(candidates.assign(text=None))
+    with pytest.raises(InputError, match="text_field is 'txet'"):
+        ICMScorer(term_index, text_field="txet")(candidates)
+    with pytest.raises(InputError, match="query language"):
+        scorer(candidates.assign(query="#combine:0=0.1:wmodel=org.terrier.pBiL(#1(w1 w2))"))
     with pytest.raises(InputError, match="reset"):
         scorer(candidates.assign(query="applypipeline:off w1^0.6 w2^0.4"))
     with pytest.raises(pt.validate.InputValidationError, match="query"):

@@ -9,7 +9,7 @@ import pytest
 
 from orf_ir import ICMScorer, InputError, TermIndex
 from orf_ir.arrays import to_texts
-from orf_ir.text import counting
+from orf_ir.text import counting, storage
 from orf_ir.text.lexicon import Lexicon
 
 
@@ -42,6 +42,10 @@ def test_counts_match_a_plain_count_however_the_stream_is_cut(corpus, prose, at_
         ),
         ("हिन्दी भाषा", {"language": None}, ["हिन्दी", "भाषा"]),
         ("信息检索abc", {}, ["信", "息", "检", "索", "abc"]),
+        ("Die Häuser und der Garten", {"language": "de"}, ["haus", "gart"]),
+        ("IRMAK İstanbul'da", {"language": "tr", "stopwords": []}, ["ırmak", "istanbul"]),
+        ("молоко́ молоко", {"language": "ru"}, ["молок", "молок"]),
+        ("我们的信息", {"language": "zh", "stopwords": ["我们", "的"]}, ["信", "息"]),
         ("to be \ud800", {"stopwords": []}, ["to", "be"]),
     ],
 )
@@ -92,7 +96,7 @@ def test_overwriting_needs_consent_and_spares_readers_and_other_files(tmp_path):
     assert TermIndex(tmp_path).terms == ["old"]
     assert one("new", path=tmp_path, overwrite=True).terms == ["new"]
     assert reader.terms == ["old"]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["notes.txt", "pt_meta.json", "statistics.arrow"]
+    assert sorted(path.name[:5] for path in tmp_path.iterdir()) == ["data-", "notes", "pt_me"]
 
 
 @pytest.mark.parametrize("target", ["", "pt_meta.json"])
@@ -106,20 +110,63 @@ def test_nothing_else_is_ever_overwritten(tmp_path, target):
 def test_a_newer_version_is_named(tmp_path):
     one("text", path=tmp_path)
     meta = tmp_path / "pt_meta.json"
-    meta.write_text(json.dumps({**json.loads(meta.read_text()), "version": 2}))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    meta.write_text(json.dumps({**json.loads(meta.read_text()), "version": 3}))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         len(TermIndex(tmp_path))
 
 
 def test_damage_is_found_before_a_kernel_runs(term_index, tmp_path):
     term_index.save(tmp_path)
-    file = tmp_path / "statistics.arrow"
-    intact = file.read_bytes()
-    numbers = term_index.statistics.counts.indices.tobytes()
-    for damaged in (intact[:-100], intact.replace(numbers, b"\x7f" * len(numbers)), b""):
-        file.write_bytes(damaged)
-        with pytest.raises(InputError, match="damaged"):
-            len(TermIndex(tmp_path))
+    for file in tmp_path.glob("data-*/*"):
+        intact = file.read_bytes()
+        for damaged in (intact[:-8], intact[:16] + bytes(64) + intact[80:], b"\x7f" * len(intact)):
+            file.write_bytes(damaged)
+            with pytest.raises(InputError, match="damaged"):
+                len(TermIndex(tmp_path))
+        file.write_bytes(intact)
+    assert len(TermIndex(tmp_path)) == 240
+
+
+def test_what_a_killed_build_left_does_not_block_the_next(tmp_path):
+    (tmp_path / f"data-{'0' * 32}").mkdir()
+    assert one("word", path=tmp_path).terms == ["word"]
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_postings_written_in_many_passes_are_the_same(corpus, term_index, tmp_path, monkeypatch):
+    monkeypatch.setattr(storage, "_POSTINGS_AT_ONCE", 100)
+    monkeypatch.setattr(storage, "_DOCUMENTS_AT_ONCE", 17)
+    postings = TermIndex.from_documents(corpus, tmp_path).statistics.stored_postings
+    by_term = term_index.statistics.counts.tocsc()
+    assert all(map(np.array_equal, postings, (by_term.indptr, by_term.indices, by_term.data)))
+
+
+def test_a_tokeniser_of_ones_own_is_needed_again(tmp_path):
+    index = one("a-b C", path=tmp_path, tokeniser=str.split, language=None)
+    assert index.terms == TermIndex(tmp_path, tokeniser=str.split).analyse("a-b C") == ["a-b", "C"]
+    with pytest.raises(InputError, match="your own tokeniser"):
+        TermIndex(tmp_path).analyse("a")
+    with pytest.raises(InputError, match="not built with that tokeniser"):
+        TermIndex(tmp_path, tokeniser=list).analyse("a")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '{"_id": "007", "title": "Cats", "text": "purr"}\n{"_id": 8, "title": null, "text": "bark"}\n',
+        "007\tCats purr\n8\tbark\n",
+        'id,title,text\r\n007,Cats,"purr\n"\r\n8,,bark\r\n',
+        '[{"id": "007", "contents": "Cats purr"}, {"id": "8", "contents": "bark"}]',
+    ],
+)
+def test_files_of_documents(cli, save, tmp_path, content):
+    cli("index", save(content), "-o", tmp_path / "terms")
+    for index in (TermIndex(tmp_path / "terms"), TermIndex.from_documents(save(content))):
+        assert index.statistics.docnos.texts.to_pylist() == ["007", "8"]
+        assert (index.terms, index.statistics.counts.toarray().tolist()) == (
+            ["cat", "purr", "bark"],
+            [[1, 1, 0], [0, 0, 1]],
+        )
 
 
 @pytest.mark.parametrize(

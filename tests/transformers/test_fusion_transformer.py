@@ -10,6 +10,7 @@ from ir_measures import AP
 from samples import as_frame, campaign, orders
 
 import orf_ir
+from orf_ir import OIQReranker
 
 RUNS, QRELS = campaign(0)
 TOPICS = pd.DataFrame({"qid": list(QRELS), "query": [f"query {qid}" for qid in QRELS], "narrative": "why"})
@@ -71,8 +72,10 @@ def test_a_scorer_that_leaves_stale_ranks_is_not_taken_for_distances():
     first = pd.DataFrame({"qid": "1", "docno": ["a", "b"], "score": [2.0, 1.0], "rank": [0, 1]})
     reversing = pt.apply.generic(lambda rows: rows.assign(score=-rows["score"]))
     assert orders(orf_ir.Fusion(reversing)(first)) == {"1": ["b", "a"]}
-    with pytest.warns(orf_ir.Note, match="distances"):
-        assert orders(orf_ir.Fusion(pt.Transformer.identity())(reversing(first))) == {"1": ["a", "b"]}
+    rising = reversing(first)
+    for step in (orf_ir.Fusion(pt.Transformer.identity()), orf_ir.Features(pt.Transformer.identity()) >> OIQReranker()):
+        assert orders(step(rising)) == {"1": ["b", "a"]}
+        assert orders(step(pd.concat([rising, first.assign(qid="2")]))) == {"1": ["b", "a"], "2": ["a", "b"]}
 
 
 def test_cutoffs_compile_and_pickle():
@@ -158,3 +161,59 @@ def test_a_real_engine_in_an_experiment(demo, tmp_path):
     assert orders(fusion(topics)) == orders(offline)
     measured = pt.Experiment([fusion], topics, orf_ir.read_qrels(demo / "qrels.txt"), [AP])["AP"].item()
     assert measured == pytest.approx(orf_ir.evaluate(offline, demo / "qrels.txt", "AP")["AP"].item())
+
+
+class Counting(Stored):
+    calls = 0
+
+    def transform(self, inp):
+        Counting.calls += 1
+        return super().transform(inp)
+
+
+def test_grid_search_retrieves_once_unless_it_varies_a_branch():
+    branch, Counting.calls = Counting("system0"), 0
+    fusion = orf_ir.Fusion({"good": branch, "poor": POOR}, method="rrf")
+    pt.GridSearch(fusion, {fusion: {"k": [1, 60], "weights": [(1, 9), (9, 1)]}}, TOPICS, JUDGEMENTS, "map")
+    assert (Counting.calls, fusion.weights) == (1, (9, 1))
+    grid = {branch: {"name": ["system1", "system0", "system2"]}, fusion: {"k": [1, 60]}}
+    pt.GridSearch(fusion, grid, TOPICS, JUDGEMENTS, "map")
+    assert branch.name == "system0"
+    assert orders(fusion(TOPICS)) == orders(orf_ir.Fusion(GOOD, POOR, method=fusion.method, weights=(9, 1))(TOPICS))
+
+
+def test_fit_keeps_given_values_and_treats_objects_as_strings():
+    fitted = orf_ir.Fusion([GOOD, POOR], method="rrf(k=60)", weights=[1, 2]).fit(TOPICS, JUDGEMENTS).method.method
+    assert (fitted.k, fitted.weights) == (60, (1, 2))
+    assert (
+        orf_ir.Fusion(GOOD, POOR, method=orf_ir.method("oiq_copula")).fit(TOPICS, JUDGEMENTS).method.name
+        == "oiq_learned"
+    )
+
+
+def test_a_pipeline_that_starts_with_fusion_fits():
+    for following in (
+        lambda fusion: fusion % 10,
+        lambda fusion: fusion >> pt.apply.doc_score(lambda row: len(row["docno"])),
+    ):
+        following(fusion := orf_ir.Fusion(GOOD, POOR)).fit(TOPICS, JUDGEMENTS)
+        assert isinstance(fusion.method, orf_ir.Model)
+    (orf_ir.Fusion(GOOD, POOR) % 30 >> (last := OIQReranker(["score"]))).fit(TOPICS, JUDGEMENTS)
+    assert list(last.learned) == ["score"]
+
+
+def test_a_saved_model_catches_swapped_branches(tmp_path):
+    good, poor = GOOD, Stored("system2", score=lambda rows: rows["score"] / 100)
+    orf_ir.Fusion(good, poor).fit(TOPICS, JUDGEMENTS).method.save(tmp_path / "model")
+    assert len(orf_ir.Fusion(good, poor, method=orf_ir.load_model(tmp_path / "model"))(TOPICS))
+    with pytest.raises(orf_ir.InputError, match="changed places"):
+        orf_ir.Fusion(poor, good, method=orf_ir.load_model(tmp_path / "model"))(TOPICS)
+
+
+def test_rerankers_fill_in_what_a_branch_missed():
+    by_number = pt.apply.doc_score(lambda row: float(row["docno"][1:]) + len(row["query"]) * 0)
+    features = orf_ir.Features(GOOD, FAIR, fill=[by_number, None])(TOPICS)
+    assert len(features) == len(orf_ir.Fusion(GOOD, FAIR)(TOPICS))
+    assert np.array_equal(np.stack(features["features"])[:, 0], features["docno"].str[1:].astype(float))
+    fused = orf_ir.Fusion({"a": GOOD, "b": FAIR}, fill={"a": by_number}, weights=[1, 0])(TOPICS)
+    assert orders(fused) == {qid: sorted(docs, key=lambda d: -int(d[1:])) for qid, docs in orders(features).items()}

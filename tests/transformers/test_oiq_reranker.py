@@ -57,3 +57,19 @@ def test_bad_features_are_explained():
         orf_ir.OIQReranker()(RESULTS)
     with pytest.raises(orf_ir.InputError, match="all of one length"):
         orf_ir.OIQReranker()(RESULTS.assign(features=[np.ones(size) for size in (2, 2, 2, 2, 3)]))
+
+
+def test_fitted_it_never_loses_to_its_best_feature_and_mixes_good_ones():
+    def candidates(seed):
+        runs, qrels = campaign(seed, noises=(0.7, 0.7, 100), n_queries=30, depth=120)
+        columns = [as_frame(run).set_index(["qid", "docno"])["score"] for run in runs.values()]
+        return pd.concat(columns, axis=1, keys=["score", "other", "recency"]).reset_index(), qrels
+
+    (training, labels), (results, qrels) = candidates(0), candidates(1)
+    weak, both = orf_ir.OIQReranker(["score", "recency"]), orf_ir.OIQReranker(["score", "other", "recency"])
+    runs = [results, weak(results), weak.fit(training, labels)(results), both.fit(training, labels)(results)]
+    alone, equal, fitted, mixed = orf_ir.evaluate(runs, qrels)["AP"]
+    assert equal < alone <= fitted < mixed - 0.1
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(both))(results), runs[-1])
+    assert "learned={'score'" in repr(both)
+    assert "weights={'score': 3}" in repr(orf_ir.OIQReranker(["score", "other"], weights={"score": 3}))

@@ -10,7 +10,7 @@ import pytest
 from samples import as_frame, orders, random_runs
 
 import orf_ir
-from orf_ir.trec import formats
+from orf_ir.trec import files
 
 ROWS = [("2", "x", 1, 9.5), ("2", "y", 2, 3.0), ("2", "w", 3, -1.0), ("10", "y", 1, 0.002), ("10", "z", 2, 0.001)]
 ORDER = {"2": ["x", "y", "w"], "10": ["y", "z"]}
@@ -43,6 +43,18 @@ AS_SAVED = {
     "no tag": lines("{q} iter {d} {r} {s}\n"),
     "extra columns": lines("{q} Q0 {d} {r} {s} my run, v2\n"),
     "exponents": lines("{q} Q0 {d} {r}.0 {s:+E} tag\n"),
+    "tevatron": lines("{q}\t{d}\t{s}\n"),
+    "score before rank": lines("{q} {d} {s} {r}\n"),
+    "ntcir": "<SYSDESC>BM25, and nothing\nelse</SYSDESC>\n" + lines("{q} 0 {d} {r} {s} tag\n"),
+    "json lines": lines('{{"qid": {q}, "docid": "{d}", "score": {s}}}\n'),
+    "rank_llm": "".join(
+        json.dumps({"query": {"qid": q}, "candidates": [{"docid": d, "score": s} for i, d, _, s in ROWS if i == q]})
+        + "\n"
+        for q in ORDER
+    ),
+    "mteb": json.dumps(
+        {"mteb_model_meta": {}, "default": {"test": {q: {d: s for i, d, _, s in ROWS if i == q} for q in ORDER}}}
+    ),
     "colbert": lines("{q}\t{d}\t{r}\t{s}\n"),
     "csv": "Query ID,Doc ID,Score\n" + lines("{q},{d},{s}\n") + ",,\n",
     "csv with spaces": "qid, docno, score\n" + lines("{q}, {d}, {s}\n"),
@@ -54,22 +66,13 @@ AS_SAVED = {
 }
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="run"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return write
-
-
-@pytest.mark.parametrize("block", [formats.BLOCK_BYTES, 70])
+@pytest.mark.parametrize("block", [files.BLOCK_BYTES, 70])
 @pytest.mark.parametrize("habit", AS_SAVED)
 def test_a_run_as_people_save_it_reads_as_the_clean_one(save, monkeypatch, habit, block):
     clean = orf_ir.read_run(save(CLEAN, "clean"))
     assert orders(clean) == ORDER
     assert list(clean["rank"]) == [0, 1, 2, 0, 1]
-    monkeypatch.setattr(formats, "BLOCK_BYTES", block)
+    monkeypatch.setattr(files, "BLOCK_BYTES", block)
     pd.testing.assert_frame_equal(orf_ir.read_run(save(AS_SAVED[habit])), clean)
 
 
@@ -87,7 +90,7 @@ def test_parquet_and_ms_marco(save, tmp_path):
     frame = pd.DataFrame(ROWS, columns=["q_id", "doc_id", "rank", "score"]).astype({"q_id": int, "doc_id": "category"})
     frame.to_parquet(tmp_path / "run.data")
     assert orders(orf_ir.read_run(tmp_path / "run.data")) == ORDER
-    assert orders(orf_ir.read_run(save(lines("{q}\t{d}\t{r}\n", ROWS[::-1])))) == ORDER
+    assert orders(orf_ir.read_run(save(lines("{q}\t{d}\t{r}\n", [ROWS[i] for i in (4, 1, 3, 0, 2)])))) == ORDER
 
 
 def test_ids_are_text(save):
@@ -97,7 +100,7 @@ def test_ids_are_text(save):
     assert orders(orf_ir.read_run(save("# slow path\n" + text))) == {"001": ids}
 
 
-@pytest.mark.parametrize("block", [formats.BLOCK_BYTES, 50])
+@pytest.mark.parametrize("block", [files.BLOCK_BYTES, 50])
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -108,11 +111,12 @@ def test_ids_are_text(save):
         ("10 Q0 v 3", "4 fields"),
         ("10 Q0 v 3 0.", "5 fields"),
         ("10 Q0  3 0.5 tag", "5 fields"),
-        ("10 Q0 my doc 3 0.5 tag", "rank 'doc'"),
+        ("10 Q0 my doc 3 0.5 tag", "7 fields"),
+        ("10 Q0 v 3 0.5 tag10 Q0 u 4 0.1 tag", "11 fields"),
     ],
 )
 def test_a_bad_row_is_named_or_skipped(save, monkeypatch, row, cause, block):
-    monkeypatch.setattr(formats, "BLOCK_BYTES", block)
+    monkeypatch.setattr(files, "BLOCK_BYTES", block)
     path = save(f"\n{CLEAN}{row}\n", "broken.run")
     with pytest.raises(orf_ir.InputError, match=f"broken.run, line 7: .*{cause}"):
         orf_ir.read_run(path)
@@ -126,19 +130,20 @@ def test_a_bad_row_is_named_or_skipped(save, monkeypatch, row, cause, block):
         ("", "no rows"),
         ("# nothing\n\n", "no rows"),
         ("qid,docno,score\n", "no rows"),
-        ("{}", "no usable rows"),
+        ("{}", "no rows"),
         ("1 0 a 1\n1 0 b 0\n", "does not look like a run"),
         ("1 0 17 1\n", "does not look like a run"),
         ("1 a 1\n1 b 1\n1 c 1\n", "does not look like a run"),
-        ("1 a 0.9\n1 b 0.5\n", "does not look like a run"),
-        ("1 a 900\n1 b 800\n", "ranks start at 800"),
+        ("1 a 3\n1 b 2\n1 c 1\n", "two ways.*qid docno score"),
+        ("1 a 800\n1 b 900\n", "ranks starts at 800"),
+        ("1 a 0 0\n1 b 0 0\n", "does not look like a run"),
         ("qid,docno,score\n1,a,1,5\n", "line 2: 4 fields"),
         ('qid,docno,score\n1,"a,1\n1,b,2\n', "line 2: broken quoting"),
         (" qid docno score\n0 1 17 0.5\n", "header names 3 columns"),
         ("qid,docno,score,score\n1,a,1,2\n", "more than one column"),
-        ('[{"qid": 1}]', "expected"),
+        ('[{"qid": 1}]', "has no docno"),
         ('{"1": {"a": null}}', "query 1, document a"),
-        ('{"1": {"a": 1', "not one JSON object"),
+        ('{"1": {"a": 1', "not valid JSON"),
         (CLEAN.encode("utf-16"), "line 1 is not UTF-8"),
         (CLEAN.encode() + b"2 Q0 caf\xe9 4 0 t\n", "line 6 is not UTF-8"),
     ],
@@ -202,6 +207,12 @@ def test_frames_take_integer_ids_and_refuse_unsafe_ones():
         "\ufeff# judged\r\n1\t0.5\ta\t2\r\n1  Q0 b -1\r\n02 0 007 0.0\r\n1 0 a 2",
         "query-id\tcorpus-id\tscore\n1\ta\t2\n1\tb\t-1\n02\t007\t0\n",
         '{"1": {"a": 2, "b": -1}, "02": {"007": 0}}',
+        "1 a 2\n1 b -1\n02 007 0\n",
+        "1 a L2\n1 b -1\n02 007 L0\n",
+        "".join(
+            json.dumps({"query-id": qid, "corpus-id": docno, "score": label}) + "\n"
+            for qid, docno, label in [["1", "a", 2], ["1", "b", -1], ["02", "007", 0]]
+        ),
     ],
 )
 def test_qrels_formats(save, content):
@@ -212,7 +223,8 @@ def test_qrels_formats(save, content):
     ("content", "cause"),
     [
         (CLEAN, "does not look like qrels"),
-        ("1 0 a 1\n1 0 b 0.5\n", "line 2: the label '0.5'"),
+        ("1 0 a 1\n1 0 b yes\n", "line 2: the label 'yes'"),
+        ("1 28 0 0\n1 35 0 0\n", "does not look like qrels"),
         ("1 0 a 1\n1 0 a 0\n", "two labels"),
         ("", "no rows"),
     ],
@@ -222,18 +234,36 @@ def test_bad_qrels(save, content, cause):
         orf_ir.read_qrels(save(content))
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "301\tcrime & law\n",
-        "qid,query\n301,crime & law\n",
-        '{"_id": "301", "text": "crime & law"}\n',
-        "<top>\n<num> Number: 301\n<title> crime & law\n\n<desc> Description:\nmore\n</top>\n",
-        '<topics><topic number="301"><query>crime &amp; law</query></topic></topics>',
-    ],
-)
-def test_topics_formats(save, content):
-    assert orf_ir.read_topics(save(content)).to_numpy().tolist() == [["301", "crime & law"]]
+def test_ids_with_spaces_hashes_and_quotes(save):
+    assert orders(orf_ir.read_run(save("q1\tQ0\tApollo 11\t1\t9.5\tt\n"))) == {"q1": ["Apollo 11"]}
+    assert orf_ir.read_qrels(save("q1\t0\tPier 39\t0\n")).to_numpy().tolist() == [["q1", "Pier 39", 0]]
+    assert orders(orf_ir.read_run(save("query,docno,score\n#metoo movement,a,1\n"))) == {"#metoo movement": ["a"]}
+    assert orders(orf_ir.read_run(save('qid\tdocno\tscore\n1\t"""X""_(film)"\t1\n'))) == {"1": ['"X"_(film)']}
+    assert orders(orf_ir.read_run(save(f'qid,docno,score,text\n1,5" disk,2,x\n1,b,1,"{"y" * 180_000}"\n'))) == {
+        "1": ['5" disk', "b"]
+    }
+
+
+def test_whole_scores_before_ranks_are_not_read_upside_down(save):
+    assert orders(orf_ir.read_run(save("1 a 30 1\n1 b 20 2\n1 c 10 3\n"))) == {"1": ["a", "b", "c"]}
+
+
+@pytest.mark.parametrize("read", [orf_ir.read_run, orf_ir.read_qrels, orf_ir.read_topics, orf_ir.check])
+def test_input_past_the_limits_is_refused(save, read):
+    with pytest.raises(orf_ir.InputError, match="limit of 16 MiB"):
+        read(save(gzip.compress(b"a" * (20 << 20), 1), "long.gz"))
+    with pytest.raises(orf_ir.InputError, match="cannot be read"):
+        read(save(b"\x28\xb5\x2f\xfd" + b"\xff" * 50, "damaged.zst"))
+    if read is not orf_ir.check:
+        with pytest.raises(orf_ir.InputError, match="nested too deeply"):
+            read(save('{"a":' * 200_000 + "1" + "}" * 200_000))
+
+
+@pytest.mark.parametrize("ending", ["trec", "json", "parquet", "lz4"])
+def test_ranx_files(tmp_path, ending):
+    ranx = pytest.importorskip("ranx")
+    ranx.Run({q: {d: s for qid, d, _, s in ROWS if qid == q} for q in ORDER}, "r").save(str(tmp_path / f"r.{ending}"))
+    assert orders(orf_ir.read_run(tmp_path / f"r.{ending}")) == ORDER
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -266,7 +296,7 @@ def test_damaged_files_give_a_result_or_a_clear_error(save, tmp_path, seed):
         for _ in range(rng.randint(1, 4)):
             at = rng.randrange(len(data) + 1)
             data = data[:at] + rng.choice(noise) + data[at + rng.choice([0, 1, 5, 10_000]) :]
-        for read in (orf_ir.fuse, orf_ir.read_qrels):
+        for read in (orf_ir.fuse, orf_ir.read_qrels, orf_ir.read_topics):
             try:
                 outcomes.add(len(read(save(data, "damaged"))) > 0)
             except orf_ir.InputError as error:

@@ -108,3 +108,27 @@ def test_check_names_each_breach_with_its_line(tmp_path):
 def test_check_refuses_an_empty_file(tmp_path):
     (tmp_path / "run").touch()
     assert [breach.rule for breach in orf_ir.check(tmp_path / "run")] == ["empty"]
+
+
+def test_scores_decide_beside_stale_ranks(tmp_path):
+    orf_ir.write_run(
+        pd.DataFrame({"qid": "1", "docno": list("abc"), "score": [0.1, 0.5, 0.9], "rank": [0, 1, 2]}), tmp_path / "a"
+    )
+    assert orders(orf_ir.read_run(tmp_path / "a")) == {"1": ["c", "b", "a"]}
+
+
+def test_tags_may_hold_dots_and_a_track_may_have_its_own_patterns(tmp_path):
+    orf_ir.write_run({"1": {"a": 1}}, tmp_path / "a", "r5.fused")
+    assert orf_ir.check(tmp_path / "a") == []
+    assert [breach.rule for breach in orf_ir.check(tmp_path, tag_pattern=r"\w+", docno_pattern=r"\d+")] == [
+        "tag",
+        "docno",
+    ]
+
+
+def test_check_prints_each_kind_of_breach_once_and_hints_at_padding(cli, save):
+    path = save("".join(f"051 NF d{rank} {rank} {-rank} t\n\n" for rank in range(100)))
+    lines = cli("check", path, "--topics", save("51\tx\n", "topics"), status=1).out.splitlines()
+    assert len(lines) == 3
+    assert "100 cases in all; next on lines 3, 5" in lines[0]
+    assert "padded with zeros" in lines[2]

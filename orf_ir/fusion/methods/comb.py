@@ -123,6 +123,18 @@ class Convex(Weighted, name="convex"):
 
 
 @dataclass(frozen=True)
+class DBSF(Weighted, name="dbsf"):
+    """Distribution-based score fusion as in Qdrant: the sum of scores scaled from mean - 3 sd to mean + 3 sd."""
+
+    properties = frozenset({Property.MONOTONICITY})
+
+    def terms(self, pool: Pool) -> Floats:
+        centred = pool.min_max - pool.spread(pool.per_ranking(np.add, pool.min_max) / np.maximum(pool.depths, 1))
+        deviation = np.sqrt(pool.per_ranking(np.add, centred**2) / np.maximum(pool.depths - 1, 1))
+        return self.weigh(pool, 0.5 + centred / pool.spread(6 * np.where(deviation > 0, deviation, 1)))
+
+
+@dataclass(frozen=True)
 class Mean(Normalising, Weighted, name="mean"):
     """Arithmetic mean of normalised scores."""
 

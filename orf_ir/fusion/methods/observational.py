@@ -6,21 +6,21 @@ from orf_ir.arrays import Floats
 from orf_ir.fusion.method import Method, Property, Weighted, parameter
 from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
-from orf_ir.information.adaptive import Adaptive
+from orf_ir.information.copula import Adaptive
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 
 
 @dataclass(frozen=True)
 class OIQCopula(Weighted, name="oiq_copula"):
-    """OIQ under a Gumbel copula that discounts redundant and unreliable runs. The default."""
+    """OIQ under a Gumbel copula that discounts redundant runs, and among many the outliers. The default."""
 
     def score(self, pool: Pool) -> Floats:
         return Adaptive(pool, self.run_weights(pool)).information()
 
     def terms(self, pool: Pool) -> Floats:
         adaptive = Adaptive(pool, self.run_weights(pool))
-        return pool.spread(adaptive.shared(adaptive.weights)) * adaptive.squares
+        return pool.spread(adaptive.shares) * adaptive.squares
 
     def tie_break(self, pool: Pool) -> None:
         return None

@@ -38,18 +38,18 @@ def _band_precisions(training: Training, edges: Ints) -> Floats:
 class MAPFuse(Tabled, name="mapfuse"):
     """Sum of each run's training AP / rank (Lillis et al., 2010)."""
 
-    def estimate(self, training: Training) -> Floats:
+    def fit_table(self, training: Training) -> Floats:
         return training.average_precisions()[:, None]
 
     def terms(self, pool: Pool) -> Floats:
-        return np.array(self.table)[pool.run, 0] / pool.ranks
+        return self.table_array[pool.run, 0] / pool.ranks
 
 
 @dataclass(frozen=True)
 class PosFuse(Tabled, name="posfuse"):
     """Sum of the chances that each run's rank is relevant (Lillis et al., 2010)."""
 
-    def estimate(self, training: Training) -> Floats:
+    def fit_table(self, training: Training) -> Floats:
         depth = max(int(judged.pool.depths.max()) for judged in training.pools)
         reached = _totals(training, depth, lambda pool, hits: (pool.places, np.ones(len(hits))))
         return _totals(training, depth, lambda pool, hits: (pool.places, hits)) / np.maximum(reached, 1)
@@ -65,7 +65,7 @@ class SlideFuse(PosFuse, name="slidefuse"):
     w: int = parameter(5, low=0, high=1e6, grid=(1, 2, 5, 10, 20, 50))
 
     def terms(self, pool: Pool) -> Floats:
-        totals = np.pad(np.cumsum(self.table, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
+        totals = np.pad(self.table_array.cumsum(axis=1), ((0, 0), (1, 0)))
         start = np.maximum(pool.places - self.w, 0)
         stop = np.minimum(pool.places + self.w + 1, pool.spread(pool.depths))
         low, high = (totals[pool.run, np.minimum(end, totals.shape[1] - 1)] for end in (start, stop))
@@ -81,7 +81,7 @@ class ProbFuse(Tabled, name="probfuse"):
     def _segment_size(self, pool: Pool) -> Ints:
         return pool.spread(-(-pool.depths // self.segments))
 
-    def estimate(self, training: Training) -> Floats:
+    def fit_table(self, training: Training) -> Floats:
         def tally(pool: Pool, hits: Floats) -> tuple[Ints, Floats]:
             size = self._segment_size(pool)
             segment = pool.places // size
@@ -98,7 +98,7 @@ class ProbFuse(Tabled, name="probfuse"):
 class SegFuse(Normalising, Tabled, name="segfuse"):
     """Sum of the chance that a segment is relevant, times 1 + score; segments double in size (Shokouhi, 2007)."""
 
-    def estimate(self, training: Training) -> Floats:
+    def fit_table(self, training: Training) -> Floats:
         return _band_precisions(training, _SEGMENT_EDGES)
 
     def terms(self, pool: Pool) -> Floats:
@@ -109,7 +109,7 @@ class SegFuse(Normalising, Tabled, name="segfuse"):
 class BayesFuse(Tabled, name="bayesfuse"):
     """Sum of the log odds that each run's band of ranks is relevant (Aslam and Montague, 2001)."""
 
-    def estimate(self, training: Training) -> Floats:
+    def fit_table(self, training: Training) -> Floats:
         return _band_precisions(training, _BAYES_EDGES)
 
     def terms(self, pool: Pool) -> Floats:

@@ -10,7 +10,7 @@ from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import borda_points
 from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
-from orf_ir.ordering import rank_order
+from orf_ir.ordering import best_first, rank_order
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,22 @@ class Condorcet(Coarse, Weighted, name="condorcet"):
         scores = np.empty(pool.n_documents)
         order = dominance.sort_by_majority(pool, self.run_weights(pool), start)
         scores[order] = pool.sizes[pool.query] - positions_within(pool.sizes)
+        return scores
+
+
+@dataclass(frozen=True)
+class PureCondorcet(Copeland, name="condorcet_pure"):
+    """Documents that it beats outright; a cycle of majorities or drawn votes is a tie (Montague and Aslam, 2002)."""
+
+    def score(self, pool: Pool) -> Floats:
+        # The best k by Copeland's score beat all the others exactly if their scores sum to k · (N - k).
+        margins = super().score(pool)
+        order = best_first(pool.query, margins)
+        ahead = positions_within(pool.sizes) + 1
+        behind = pool.sizes[pool.query] - ahead
+        ends = np.flatnonzero(np.cumsum(margins[order]) == ahead * behind)  # each query's scores sum to 0
+        scores = np.empty(pool.n_documents)
+        scores[order] = behind[ends].repeat(np.diff(ends, prepend=-1))
         return scores
 
 

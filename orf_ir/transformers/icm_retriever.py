@@ -1,0 +1,93 @@
+"""ICM as a first stage."""
+
+import copy
+
+import numpy as np
+import pandas as pd
+import pyterrier as pt
+
+from orf_ir.arrays import take
+from orf_ir.messages import count, note
+from orf_ir.ordering import rank_order
+from orf_ir.parameters import whole_number
+from orf_ir.text.content import as_statistics
+from orf_ir.text.feedback import Feedback
+from orf_ir.text.retrieval import Search
+from orf_ir.text.scoring import ICM
+from orf_ir.transformers.results import RANKING_COLUMNS, for_each_query, in_order, queries_of, refuse_repeated_queries
+from orf_ir.transformers.sources import ReadsDocuments
+from orf_ir.trec.frames import text_column
+from orf_ir.type_aliases import IndexLike
+
+
+class ICMRetriever(ReadsDocuments):
+    """Retrieves by ICM from a whole `TermIndex`: the best of what `ICMScorer` would give every document.
+
+    Args:
+        index: a `TermIndex` or its folder.
+        num_results: the most documents for a query. One that shares nothing with it, or with its feedback, is left out.
+        feedback, length_scale, burstiness, feedback_terms, feedback_weight, smoothing: as for `ICMScorer`. Here
+            feedback finds documents that hold none of the query's terms.
+    """
+
+    def __init__(
+        self,
+        index: IndexLike,
+        *,
+        num_results: int = 1000,
+        feedback: int = 0,
+        length_scale: float = 1,
+        burstiness: float = ICM.burstiness,
+        feedback_terms: int = Feedback.feedback_terms,
+        feedback_weight: float = Feedback.feedback_weight,
+        smoothing: float | None = None,
+    ) -> None:
+        super().__init__(index, None)
+        self.num_results = num_results
+        self.feedback = feedback
+        self.length_scale = length_scale
+        self.burstiness = burstiness
+        self.feedback_terms = feedback_terms
+        self.feedback_weight = feedback_weight
+        self.smoothing = smoothing
+        whole_number(num_results, "num_results")
+        self._settings(ICM)
+        self._feedback()
+
+    def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
+        """Retrieve.
+
+        Args:
+            inp: queries with qid, and query or query_toks. In a text, `word^0.5` sets a word's weight.
+
+        Returns:
+            The input's columns, and docno, score, rank and raw_score.
+        """
+        with pt.validate.any(inp, context=self) as modes:
+            for query_column in ("query", "query_toks"):
+                modes.query_frame(extra_columns=[query_column])
+        if not len(inp):
+            return pd.DataFrame(columns=[*inp.columns, "docno", *RANKING_COLUMNS])
+        refuse_repeated_queries(inp)
+        statistics, model, every = as_statistics(self._content().statistics), self._settings(ICM), np.arange(len(inp))
+        queries, _ = model.prepare(statistics, queries_of(inp, every, every))
+        search, depth = Search(statistics, model, self._feedback()), whole_number(self.num_results, "num_results")
+        found = for_each_query(lambda query: search(queries[query], depth), range(len(inp)), "retrieving")
+        rows, scores = zip(*found, strict=True)
+        sizes = np.array(list(map(len, rows)))
+        if not sizes.all():
+            empty = (
+                f"{count(int((sizes == 0).sum()), 'query', 'queries')}, such as qid {inp['qid'].iloc[sizes.argmin()]!r}"
+            )
+            note(f"no document shares an informative term with {empty}")
+        query, documents, values = every.repeat(sizes), np.concatenate(rows), np.concatenate(scores)
+        order = rank_order(query, [values], lambda some: take(statistics.docnos.texts, documents[some]), depth)
+        docnos = text_column(take(statistics.docnos.texts, documents[order]))
+        return in_order(inp, query[order], query[order], values[order], docno=docnos)
+
+    def fuse_rank_cutoff(self, k: int) -> "ICMRetriever | None":
+        if k < 1:
+            return None
+        shallower = copy.copy(self)
+        shallower.num_results = min(k, self.num_results)
+        return shallower
