@@ -19,6 +19,11 @@ Texts: TypeAlias = pa.LargeStringArray
 
 TEXT = pa.large_string()
 NO_TEXTS = pa.nulls(0, TEXT)
+_ARROW_TYPES = {np.dtype(code): pa.from_numpy_dtype(np.dtype(code)) for code in "bBhHiIlLqQefd"}
+_NUMPY_TYPES = {theirs.id: ours for ours, theirs in _ARROW_TYPES.items()}
+_TAKE = pc.get_function("take")  # the wrapper round it takes as long as a thousand rows
+_WORD = 8
+_FIRST_BYTES = np.array([(1 << 8 * kept) - 1 for kept in range(_WORD + 1)], np.uint64)
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -32,10 +37,8 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     """A read-only view of numbers or booleans. What a null holds is undefined."""
     array = whole(column)
-    if pa.types.is_boolean(array.type):
+    if (dtype := _NUMPY_TYPES.get(array.type.id)) is None:
         return to_numpy(array.cast(pa.uint8())).view(np.bool_)
-    kind = "f" if pa.types.is_floating(array.type) else "i" if pa.types.is_signed_integer(array.type) else "u"
-    dtype = np.dtype(f"{kind}{array.type.byte_width}")
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
@@ -43,15 +46,19 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     values = np.ascontiguousarray(values)
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+    return pa.Array.from_buffers(_ARROW_TYPES[values.dtype], len(values), [None, pa.py_buffer(values)])
 
 
 def to_texts(strings: Collection[str]) -> Texts:
+    # Finding separators takes half the time of asking each string for its length.
+    joined = np.frombuffer(b"\0%b\0" % "\0".join(strings).encode(), np.uint8)
+    offsets = (joined == 0).nonzero()[0]
+    if len(offsets) == len(strings) + 1:
+        offsets -= np.arange(len(offsets))
+    else:
+        offsets = offsets_of(np.array([len(string.encode()) for string in strings], np.int64))
     data = "".join(strings).encode()
-    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    if not data.isascii():
-        lengths = np.fromiter(map(len, map(str.encode, strings)), np.int64, len(strings))
-    return pa.Array.from_buffers(TEXT, len(strings), [None, pa.py_buffer(offsets_of(lengths)), pa.py_buffer(data)])
+    return pa.Array.from_buffers(TEXT, len(strings), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
 
 
 def join_texts(parts: Iterable[Texts]) -> Texts:
@@ -88,7 +95,8 @@ def text_bytes(texts: Texts) -> pa.Buffer:
 
 def text_lengths(texts: Texts) -> Ints:
     """In bytes."""
-    return np.diff(_text_offsets(texts)) if len(texts) else np.zeros(0, np.int64)
+    offsets = _text_offsets(texts) if len(texts) else np.zeros(1, np.int64)
+    return offsets[1:] - offsets[:-1]
 
 
 def _text_offsets(texts: Texts) -> Ints:
@@ -96,20 +104,22 @@ def _text_offsets(texts: Texts) -> Ints:
 
 
 def take(column: pa.Array, rows: Ints) -> pa.Array:
-    return pc.take(column, to_arrow(rows))
+    return _TAKE.call([column, to_arrow(rows)])
 
 
 def offsets_of(sizes: Ints) -> Ints:
     """Where each of several consecutive groups starts, and where the last one ends."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, out=offsets[1:])
+    sizes.cumsum(out=offsets[1:])
     return offsets
 
 
 def positions_within(sizes: Ints) -> Ints:
     """0, 1, 2, ... starting again in each of several consecutive groups."""
+    if 0 < len(sizes) <= 4:
+        return np.concatenate(list(map(np.arange, sizes.tolist())))
     offsets = offsets_of(sizes)
-    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)
+    return np.arange(offsets[-1]) - offsets[:-1].repeat(sizes)
 
 
 def spans(starts: Ints, sizes: Ints) -> Ints:
@@ -117,13 +127,13 @@ def spans(starts: Ints, sizes: Ints) -> Ints:
     return np.repeat(starts, sizes) + positions_within(sizes)
 
 
-def sorted_rows(keys: Ints) -> tuple[Ints, Ints]:
+def sorted_rows(keys: Ints, key_bits: int | None = None) -> tuple[Ints, Ints]:
     """The stable order of 64-bit keys of 0 or more, and the keys in that order. It may overwrite them.
 
     NumPy sorts plain integers with SIMD, several times as fast as a stable `argsort`, so each key carries its row.
     """
     row_bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + row_bits > 63:
+    if (key_bits or int(keys.max(initial=0)).bit_length()) + row_bits > 63:
         order = keys.argsort(kind="stable")
         return order, keys[order]
     keys <<= row_bits
@@ -136,9 +146,10 @@ def sorted_rows(keys: Ints) -> tuple[Ints, Ints]:
 
 def starts_group(*keys: NDArray[Any]) -> Bools:
     """True for the first row, and wherever any key differs from the row before."""
-    starts = np.zeros(len(keys[0]), np.bool_)
+    starts = np.empty(len(keys[0]), np.bool_)
     starts[:1] = True
-    for key in keys:
+    np.not_equal(keys[0][1:], keys[0][:-1], out=starts[1:])
+    for key in keys[1:]:
         starts[1:] |= key[1:] != key[:-1]
     return starts
 
@@ -147,7 +158,26 @@ def number_groups(starts: Bools) -> Ints:
     """For each row, its group's number from 0."""
     numbers = starts.astype(np.int64)
     numbers[:1] = 0
-    return np.cumsum(numbers, out=numbers)
+    return numbers.cumsum(out=numbers)
+
+
+def text_keys(texts: Texts) -> Ints | None:
+    """Integers in the texts' order, if they differ only within eight bytes, as most docnos do.
+
+    One sort of these both joins a live query's runs and orders its ties, in a third of the time that Arrow takes.
+    """
+    offsets = _text_offsets(texts)
+    starts, lengths = offsets[:-1], offsets[1:] - offsets[:-1]
+    shared = max(int(lengths[lengths.argmax()]) - _WORD, 0)
+    if shared > _WORD or offsets[0] or b"\0" in (data := texts.buffers()[2][: int(offsets[-1])].to_pybytes()):
+        return None
+    words = np.ndarray(len(data) + _WORD + 1, "<u8", data + bytes(2 * _WORD), strides=(1,))
+    if shared:
+        heads = words[starts] & _FIRST_BYTES[shared]
+        if lengths[lengths.argmin()] < shared or np.count_nonzero(heads != heads[0]):
+            return None
+        words, lengths = words[shared:], lengths - shared
+    return (words[starts] & _FIRST_BYTES[lengths]).byteswap(inplace=True)
 
 
 def number_texts(texts: Texts, most_bits: int) -> Ints:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from orf_ir.arrays import (
+    Bools,
     Floats,
     Ints,
     Texts,
@@ -58,17 +59,18 @@ def best_first(group: Ints, values: Floats) -> Ints:
     in the bits that did not fit are sorted again.
     """
     row_bits = len(values).bit_length()
-    value_bits = 63 - row_bits - int(group.max(initial=0)).bit_length()
-    if len(values) < _FEW_ROWS or value_bits < 8:
+    if len(values) < _FEW_ROWS or (value_bits := 63 - row_bits - int(group.max()).bit_length()) < 8:
         return np.lexsort((-values, group))
     falling = _steps(np.subtract(0, values, dtype=np.float64)).view(np.uint64)
-    falling -= falling.view(np.int64).min(keepdims=True).view(np.uint64)
-    falling >>= np.uint64(max(int(falling.max()).bit_length() - value_bits, 0))
-    keys: Ints = group.astype(np.int64) << value_bits
-    keys |= falling.view(np.int64)
-    order, keys = sorted_rows(keys)
+    falling -= falling[falling.view(np.int64).argmin()]
+    falling >>= np.uint64(max(int(falling[falling.argmax()]).bit_length() - value_bits, 0))
+    keys: Ints = falling.view(np.int64)
+    if value_bits + row_bits < 63:
+        keys |= group.astype(np.int64, copy=False) << value_bits
+    order, keys = sorted_rows(keys, 63 - row_bits)
     ordered = values[order]
-    if (misplaced := (ordered[1:] > ordered[:-1]) & (keys[1:] == keys[:-1])).any():
+    misplaced = ordered[1:] > ordered[:-1]
+    if np.count_nonzero(misplaced) and (misplaced := misplaced & (keys[1:] == keys[:-1])).any():
         block = number_groups(starts_group(keys))
         again = np.flatnonzero(np.isin(block, block[1:][misplaced], kind="table"))
         order[again] = order[again[np.lexsort((-ordered[again], block[again]))]]
@@ -77,36 +79,44 @@ def best_first(group: Ints, values: Floats) -> Ints:
 
 def _steps(values: Floats) -> Ints:
     """Floats as integers in the same order, in which neighbouring floats differ by 1."""
-    raw = values.view(f"i{values.itemsize}")
-    signs = raw >> (8 * values.itemsize - 1)
-    return ((raw & np.iinfo(raw.dtype).max) ^ signs) - signs
+    bits = 8 * values.itemsize - 1
+    raw = values.view(np.int64 if bits == 63 else np.int32)
+    steps, signs = raw & ((1 << bits) - 1), raw >> bits
+    steps ^= signs
+    steps -= signs
+    return steps
 
 
-def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos, depth: int | None = None) -> Ints:
+def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos | None, depth: int | None = None) -> Ints:
     """Row numbers by query, then each key descending, then docno descending; at most `depth` rows a query.
 
-    A key after the first may be a function, which is called only if ties remain and may return None.
+    A key after the first may be a function, which is called only if ties remain. With no docnos, ties keep their order.
     """
     values, *tie_breaks = keys
     assert not callable(values)
     order = best_first(query, values)
-    starts = starts_group(query[order], values[order])
-    places = positions_within(np.bincount(query))
-    if depth is not None and places.max(initial=0) >= depth:
-        # Keep the whole tie that straddles the cut, so that a shallow ranking is a prefix of a deep one.
-        kept = (places[starts] < depth)[number_groups(starts)]
-        order, starts, places = order[kept], starts[kept], places[kept]
-    for key in (*tie_breaks, None):
+    places = None if depth is None or len(order) <= depth else positions_within(np.bincount(query))
+    if tie_breaks or docnos is not None:
+        starts = starts_group(values[order], query[order])
+        if places is not None and places.max() >= depth:
+            # Keep the whole tie that straddles the cut, so that a shallow ranking is a prefix of a deep one.
+            kept = (places[starts] < depth)[number_groups(starts)]
+            order, starts, places = order[kept], starts[kept], places[kept]
+        _break_ties(order, starts, tie_breaks, docnos)
+    return order if places is None else order[places < depth]
+
+
+def _break_ties(order: Ints, starts: Bools, keys: Sequence[Key], docnos: Docnos | None) -> None:
+    for key in (*keys, None):
+        if np.count_nonzero(starts) == len(starts) or (key is None and docnos is None):
+            return
         tied = np.flatnonzero(~(starts & np.append(starts[1:], True)))
-        if not len(tied):
-            break
         rows, tie = order[tied], number_groups(starts[tied])
         if key is None:
             order[tied] = rows[_by_docno(tie, docnos(rows) if callable(docnos) else take(docnos, rows))]
         elif (column := key() if callable(key) else key) is not None:
             order[tied] = rows = rows[best_first(tie, column[rows])]
             starts[tied] = starts_group(tie, column[rows])
-    return order if depth is None else order[places < depth]
 
 
 def _by_docno(tie: Ints, docnos: Texts) -> Ints:
@@ -116,7 +126,10 @@ def _by_docno(tie: Ints, docnos: Texts) -> Ints:
 
 def strictly_falling(query: Ints, values: Floats) -> Floats:
     """Scores for rows in rank order: their float32 values, each stepped below the one before where needed."""
-    steps = _steps(np.clip(values, -_LARGEST, _LARGEST).astype(np.float32))
-    shift = np.arange(len(steps)) - (query.astype(np.int64) << 34)
-    steps = np.minimum.accumulate(steps + shift) - shift
-    return np.copysign(np.abs(steps).astype(np.int32).view(np.float32).astype(np.float64), steps)
+    scores = np.minimum(np.maximum(values, -_LARGEST), _LARGEST).astype(np.float32)
+    if not np.count_nonzero((scores[1:] >= scores[:-1]) & (query[1:] == query[:-1])):
+        return np.add(scores, 0, dtype=np.float64)  # -0 becomes 0
+    shift = np.arange(len(scores)) - (query.astype(np.int64, copy=False) << 34)
+    steps = np.minimum.accumulate(_steps(scores) + shift)
+    steps -= shift
+    return np.copysign(np.abs(steps).astype(np.int32).view(np.float32), steps, dtype=np.float64)

@@ -34,12 +34,10 @@ class Variant(orf_ir.Method):
 
     constants: Constants
     name = "variant"
+    breaks_ties = False
 
     def score(self, pool: orf_ir.Pool) -> np.ndarray:
         return Adaptive(pool, np.ones(pool.n_runs), self.constants).information()
-
-    def tie_break(self, pool: orf_ir.Pool) -> None:
-        return None
 
 
 def changes_of(methods: Sequence[str | orf_ir.Method], sets: Iterator[BenchSet]) -> dict[str, np.ndarray]:

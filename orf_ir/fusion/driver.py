@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Ints
+from orf_ir.arrays import Bools, Floats, Ints
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.pool import Pool, build_pool
 from orf_ir.fusion.registry import as_method
@@ -29,12 +29,18 @@ def ready_method(method: str | Method, names: Sequence[str]) -> Method:
     return bound
 
 
+def best_documents(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Floats]:
+    """The pool's documents in output order, and the method's values for them."""
+    values, tie_break = method.score(pool), [partial(method.tie_break, pool)] if method.breaks_ties else []
+    order = rank_order(pool.query, [values, *tie_break], None if pool.in_docno_order else pool.docnos_at, depth)
+    return order, values[order]
+
+
 def order_pool(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Ranked]:
-    """The pool's documents in output order, by number and as a ranking."""
-    values = method.score(pool)
-    order = rank_order(pool.query, [values, partial(method.tie_break, pool)], pool.docnos_at, depth)
+    """The same by number, and as a ranking."""
+    order, values = best_documents(pool, method, depth)
     sizes = pool.sizes if depth is None else np.minimum(pool.sizes, min(depth, pool.n_documents))
-    return order, Ranked(pool.qids, sizes, pool.docnos_at(order), values[order])
+    return order, Ranked(pool.qids, sizes, pool.docnos_at(order), values)
 
 
 def rank_pool(pool: Pool, method: Method, depth: int | None) -> Ranked:

@@ -52,11 +52,13 @@ class Method:
         name: what it is called in text such as "rrf(k=10)".
         properties: which of the thesis's three properties it has.
         most_documents: the most in one query, where its cost is quadratic.
+        breaks_ties: if false, ties go by docno and `tie_break` is not called.
     """
 
     name: ClassVar[str]
     properties: ClassVar[frozenset[Property]] = frozenset()
     most_documents: ClassVar[int | None] = None
+    breaks_ties: ClassVar[bool] = True
 
     def __init_subclass__(cls, name: str = "") -> None:
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]  # or each dataclass would write its own

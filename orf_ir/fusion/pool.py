@@ -16,6 +16,7 @@ from orf_ir.arrays import (
     sorted_rows,
     starts_group,
     take,
+    text_keys,
     to_numpy,
 )
 from orf_ir.information.rankings import Rankings
@@ -44,6 +45,7 @@ class Pool(Rankings):
     rows: Ints  # for each document, one of its rows
     distances: Bools  # for each run: its scores were negated
     repeats: Ints  # for each run: rows dropped because they listed a document again
+    in_docno_order: bool  # documents are numbered by falling docno, which is the order of ties
 
     def docnos_at(self, documents: Ints) -> Texts:
         """The ids of documents, given their numbers."""
@@ -63,37 +65,49 @@ class Pool(Rankings):
 def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:
     """With `as_given`, distances are not turned round."""
     ranking, scores, ranks, depths = batch.ranking, batch.scores, batch.ranks, batch.depths
-    if not as_given and batch.distances.any():
+    if not as_given and np.count_nonzero(batch.distances):
         scores = np.where(batch.distances[ranking // len(batch.qids)], -scores, scores)
-    if (order := _run_order(ranking, scores, ranks)) is not None:
+    # In most runs every score is below the one before it, which leaves nothing to sort and no ties.
+    starts_tie = np.empty(len(scores), np.bool_)
+    starts_tie[:1], starts_tie[1:] = True, (scores[1:] < scores[:-1]) | (ranking[1:] != ranking[:-1])
+    plain = np.count_nonzero(starts_tie) == len(scores) and not np.count_nonzero(ranking[1:] < ranking[:-1])
+    if (order := None if plain else _run_order(ranking, scores, ranks)) is not None:
         ranking, scores, ranks = ranking[order], scores[order], ranks[order]
-    document, sizes, rows, repeated = _number_documents(batch, order, ranking)
-    repeats = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
+    keys = text_keys(batch.docnos) if len(batch.qids) == 1 else None
+    document, sizes, rows, repeated = _number_documents(batch, keys, order, ranking)
+    repeats = np.zeros(len(depths), np.int64)
     if len(repeated):
-        kept = np.delete(np.arange(len(document)), repeated)
+        dropped = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
+        kept, depths, repeats = np.delete(np.arange(len(document)), repeated), depths - dropped, dropped.sum(axis=1)
         ranking, scores, ranks, document = ranking[kept], scores[kept], ranks[kept], document[kept]
     return Pool(
         sizes=sizes,
-        depths=depths - repeats,
+        depths=depths,
         document=document,
         scores=scores,
-        starts_tie=starts_group(ranking, scores, ranks),
+        starts_tie=starts_tie[: len(scores)] if plain else starts_group(ranking, scores, ranks),
         qids=batch.qids,
         row_docnos=batch.docnos,
         rows=rows if order is None else order[rows],
         distances=batch.distances,
-        repeats=repeats.sum(axis=1),
+        repeats=repeats,
+        in_docno_order=keys is not None,
     )
 
 
-def _number_documents(batch: Batch, order: Ints | None, ranking: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+def _number_documents(
+    batch: Batch, keys: Ints | None, order: Ints | None, ranking: Ints
+) -> tuple[Ints, Ints, Ints, Ints]:
     """Each entry's document, each query's size, an entry of each document, and the entries that repeat a better one."""
     n_runs, n_queries = batch.depths.shape
     word: Ints
-    if n_queries == 1:  # Arrow's numbers need no sort, which is much of a live query's time
-        encoded = batch.docnos.dictionary_encode()
-        word, size = to_numpy(encoded.indices).astype(np.int64), len(encoded.dictionary)
-        word = word if order is None else word[order]
+    if n_queries == 1:  # here the words are the documents, which spares a live query the sort below
+        if keys is None:
+            word = to_numpy(batch.docnos.dictionary_encode().indices).astype(np.int64)
+        else:
+            falling, word = keys.argsort()[::-1], np.empty(len(keys), np.int64)
+            word[falling] = number_groups(starts_group(keys[falling]))
+        word, size = word if order is None else word[order], int(word[word.argmax()]) + 1
         if n_runs * size <= 8 * len(word) and np.count_nonzero(np.bincount(ranking * size + word)) == len(word):
             rows = np.empty(size, np.int64)
             rows[word] = np.arange(len(word))
@@ -102,10 +116,10 @@ def _number_documents(batch: Batch, order: Ints | None, ranking: Ints) -> tuple[
         word = number_texts(batch.docnos, 63 - len(ranking).bit_length() - n_queries.bit_length())
         word = word if order is None else word[order]
     # Sorting by (query, word) brings each document's entries together, run by run, best first.
-    keys = np.tile(np.arange(n_queries) << int(word.max()).bit_length(), n_runs).repeat(batch.depths.ravel())
-    keys |= word
-    entries, keys = sorted_rows(keys)
-    starts_document = starts_group(keys)
+    pairs = np.tile(np.arange(n_queries) << int(word.max()).bit_length(), n_runs).repeat(batch.depths.ravel())
+    pairs |= word
+    entries, pairs = sorted_rows(pairs)
+    starts_document = starts_group(pairs)
     document = np.empty(len(entries), np.int64)
     document[entries] = number_groups(starts_document)
     firsts = np.flatnonzero(starts_document)

@@ -119,7 +119,7 @@ class Adaptive:
         scaled = rankings.min_max + 2.0**18  # rounds to a grid on which a rescaled copy's rounding error vanishes
         scaled -= 2.0**18
         flat = rankings.highest == rankings.lowest
-        return np.where(rankings.spread(flat), self.rank_information, scaled) if flat.any() else scaled
+        return np.where(rankings.spread(flat), self.rank_information, scaled) if np.count_nonzero(flat) else scaled
 
     @cached
     def squares(self) -> Floats:

@@ -56,17 +56,17 @@ class Rankings:
 
     @cached
     def n_documents(self) -> int:
-        return int(self.sizes.sum())
+        return int(self.sizes[0] if len(self.sizes) == 1 else self.sizes.sum())
 
     @cached
     def query(self) -> Ints:
         """For each document."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached
     def run(self) -> Ints:
         """For each entry."""
-        return np.repeat(np.arange(self.n_runs), self.depths.sum(axis=1))
+        return np.arange(self.n_runs).repeat(self.depths.sum(axis=1))
 
     @cached
     def places(self) -> Ints:
@@ -74,9 +74,13 @@ class Rankings:
         return positions_within(self.depths.ravel())
 
     @cached
+    def has_ties(self) -> bool:
+        return np.count_nonzero(self.starts_tie) < len(self.starts_tie)
+
+    @cached
     def _tie_bounds(self) -> tuple[Ints, Ints]:
         places = self.places
-        if self.starts_tie.all():
+        if not self.has_ties:
             return places, places + 1
         starts = np.flatnonzero(self.starts_tie)
         lengths = np.diff(starts, append=len(places))
@@ -95,7 +99,7 @@ class Rankings:
     @cached
     def ranks(self) -> Floats:
         """For each entry, its rank from 1. Tied entries share their mean rank."""
-        return (self.better + self.at_least + 1) * 0.5
+        return (self.better + self.at_least + 1) * 0.5 if self.has_ties else self.places + 1.0
 
     @cached
     def listings(self) -> Ints:
@@ -110,7 +114,7 @@ class Rankings:
     @cached
     def finite_scores(self) -> Floats:
         """Scores with each infinity moved to its ranking's nearest finite score."""
-        if np.abs(self.scores).max(initial=0) <= _LARGEST_SCORE:
+        if not np.count_nonzero(np.abs(self.scores) > _LARGEST_SCORE):
             return self.scores
         finite = np.clip(np.where(np.isfinite(self.scores), self.scores, np.nan), -_LARGEST_SCORE, _LARGEST_SCORE)
         low, high = (self.spread(np.nan_to_num(self.per_ranking(end, finite))) for end in (np.fmin, np.fmax))
@@ -118,19 +122,21 @@ class Rankings:
 
     @cached
     def lowest(self) -> Floats:
-        return self.per_ranking(np.minimum, self.finite_scores)
+        """Runs × queries: each ranking's last finite score, or 0."""
+        return self._by_ranking(self.finite_scores[self._bounds[1:] - 1])
 
     @cached
     def highest(self) -> Floats:
-        return self.per_ranking(np.maximum, self.finite_scores)
+        """Runs × queries: each ranking's first finite score, or 0."""
+        return self._by_ranking(self.finite_scores[self._bounds[:-1]])
 
     @cached
     def min_max(self) -> Floats:
         """Scores scaled to [0, 1] within each ranking. A constant ranking is all 1, and -inf is 0."""
         span = self.highest - self.lowest
         flat = span == 0
-        scaled = (self.finite_scores - self.spread(self.lowest)) / self.spread(np.where(flat, 1, span))
-        if flat.any():
+        scaled = (self.finite_scores - self.spread(self.lowest)) / self.spread(span + flat)
+        if np.count_nonzero(flat):
             scaled[self.spread(flat) & (self.scores > -np.inf)] = 1
         return scaled
 
@@ -142,21 +148,23 @@ class Rankings:
 
     def per_ranking(self, reduction: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
         """Runs × queries: the entries' values reduced, or 0 for an empty ranking."""
-        reduced = reduction.reduceat(values, self._starts)
+        return self._by_ranking(reduction.reduceat(values, self._bounds[:-1]))
+
+    def _by_ranking(self, reduced: NDArray[Any]) -> NDArray[Any]:
         if len(reduced) == self.depths.size:
             return reduced.reshape(self.depths.shape)
-        result = np.zeros(self.depths.shape, values.dtype)
+        result = np.zeros(self.depths.shape, reduced.dtype)
         result[self.depths > 0] = reduced
         return result
 
     @cached
-    def _starts(self) -> Ints:
-        """The first entry of each ranking that has one."""
-        return offsets_of(self.depths[self.depths > 0])[:-1]
+    def _bounds(self) -> Ints:
+        """The first entry of each ranking that has one, and the end of the last."""
+        return offsets_of(self.depths[self.depths > 0])
 
     def shared_in_ties(self, values: Floats) -> Floats:
         """For each entry, the mean of the values in its tie."""
-        if self.starts_tie.all():
+        if not self.has_ties:
             return values
         tie = number_groups(self.starts_tie)
         return (np.bincount(tie, values) / np.bincount(tie))[tie]

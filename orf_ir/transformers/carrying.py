@@ -9,7 +9,8 @@ import pandas as pd
 from orf_ir.arrays import Ints, Texts, find_pairs, places_among
 from orf_ir.transformers.results import RANKING_COLUMNS, taken
 from orf_ir.trec.frames import frame_of
-from orf_ir.trec.rows import frame_ids
+from orf_ir.trec.rows import column_names, column_of, frame_ids
+from orf_ir.trec.store import number_queries
 
 # A docid belongs to one index and features to one branch: passed on, they would mislead the next stage.
 _BRANCH_ONLY = {"docid", "features"}
@@ -40,10 +41,12 @@ def with_carried(fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.
     ids = {name: fused[name] for name in ("qid", "docno")}
     frames, found, columns = [inp, *results], dict[int, Ints](), {}
     own = inp.columns.tolist()
-    by_query = places_among(ids["qid"], frame_ids(inp, "qid"))
-    for name in carried_columns(own, [result.columns.tolist() for result in results]):
+    qids, query = number_queries(ids["qid"])
+    asked = frame_ids(inp, "qid")
+    by_query = query if qids.equals(asked) else places_among(qids, asked)[query]
+    for name in carried_columns(own, list(map(column_names, results))):
         if name in own and ("docno" not in own or _is_query_column(name)):
-            columns[name] = taken(inp[name], by_query)
+            columns[name] = taken(column_of(inp, name), by_query)
             continue
         rows, parts = np.full(len(by_query), -1), list[pd.Series]()
         for place, frame in enumerate(frames[:1] if name in _BRANCH_ONLY else frames):

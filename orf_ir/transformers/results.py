@@ -14,7 +14,7 @@ from orf_ir.arrays import Floats, Ints, offsets_of, positions_within, take, to_n
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, rank_order, strictly_falling
 from orf_ir.threads import in_threads
-from orf_ir.trec.rows import as_numbers, frame_ids
+from orf_ir.trec.rows import as_numbers, column_of, frame_ids
 
 T = TypeVar("T")
 
@@ -61,7 +61,11 @@ class Candidates:
         encoded = frame_ids(results, "qid").dictionary_encode()
         self.qids, self.query = encoded.dictionary, to_numpy(encoded.indices)
         docnos = frame_ids(results, "docno")
-        numbers = {name: as_numbers(results[name], f"column {name!r}") for name in ("score", "rank") if name in results}
+        numbers = {
+            name: as_numbers(column_of(results, name), f"column {name!r}")
+            for name in ("score", "rank")
+            if name in results
+        }
         keys = [
             np.where(np.isnan(values), -np.inf, values if name == "score" else -values)
             for name, values in numbers.items()
@@ -102,13 +106,16 @@ def in_order(frame: pd.DataFrame, rows: Ints, query: Ints, values: Floats, **col
         "rank": positions_within(np.bincount(query)),
         "raw_score": values,
     }
-    kept = {name: None if name in ranking else taken(frame[name], rows) for name in frame.columns}
+    kept = {name: None if name in ranking else taken(column_of(frame, name), rows) for name in frame.columns}
     return pd.DataFrame(kept | columns | ranking, copy=False)
 
 
-def taken(column: pd.Series, rows: Ints) -> Any:
-    """A row of -1 gives a missing value."""
-    values = column.array.take(rows, allow_fill=bool(rows.min(initial=0) < 0))
+def taken(column: Any, rows: Ints) -> Any:
+    """Of a Series or its array. A row of -1 gives a missing value."""
+    values, gaps = getattr(column, "array", column), bool(np.count_nonzero(rows < 0))
+    if not gaps and isinstance(values, pd.arrays.ArrowExtensionArray):  # pandas' own checks take longer than Arrow
+        return values.dtype.__from_arrow__(take(values.__arrow_array__(), rows))
+    values = pd.api.extensions.take(values, rows, allow_fill=gaps)
     return pd.Series(np.asarray(values), dtype=object) if column.dtype == object else values
 
 

@@ -32,7 +32,7 @@ def joined(batches: Iterable[dict[str, Any]]) -> dict[str, Any]:
 
 def frame_of(columns: dict[str, Any]) -> pd.DataFrame:
     plain = {key: text_column(column) if isinstance(column, pa.Array) else column for key, column in columns.items()}
-    return pd.DataFrame(plain, copy=False)
+    return pd.DataFrame(plain, pd.RangeIndex(len(plain["qid"])), copy=False)
 
 
 @cache

@@ -1,6 +1,7 @@
 """Checked rows of a run or of qrels, whatever they were read from."""
 
-from collections.abc import Callable, Iterable, Mapping
+import struct
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -17,7 +18,7 @@ TEXT_ROLES = ("qid", "docno", "subtopic")
 _RULES: dict[str, tuple[str, Callable[[Floats], Bools]]] = {
     "score": ("a number", lambda scores: scores == scores),
     # Halves are averaged ties. Any other fraction is a score in the wrong column.
-    "rank": ("a whole number", lambda ranks: np.rint(ranks.clip(-(2**52), 2**52) * 2) * 0.5 == ranks),
+    "rank": ("a whole number", lambda ranks: np.rint(np.minimum(np.abs(ranks), 2**52) * 2) * 0.5 == np.abs(ranks)),
     "label": ("a number up to a million", lambda labels: np.abs(labels) <= 1e6),
 }
 _columns_of = lru_cache(64)(require_columns)
@@ -56,7 +57,7 @@ class Rows:
         """These rows without the bad ones. `describe(row, role)` gives a bad row's place and value."""
         sound = {"qid": text_lengths(self.qids) > 0, "docno": text_lengths(self.docnos) > 0}
         sound |= {role: _RULES[role][1](values) for role, values in self.numbers.items()}
-        if all(rows.all() for rows in sound.values()):
+        if sum(map(np.count_nonzero, sound.values())) == len(sound) * len(self):
             return self
         good = np.logical_and.reduce(list(sound.values()))
         if skip_bad_rows:
@@ -76,11 +77,24 @@ def is_frame(source: object) -> bool:
     return hasattr(source, "columns")
 
 
+def column_names(table: Any) -> list[Any]:
+    return table.columns.tolist() if is_frame(table) else list(table)
+
+
+def column_of(table: Any, name: Any) -> Any:
+    """Making a Series of each column would be a sixth of the time that `Fusion` takes on one query."""
+    if hasattr(table, "_get_column_array") and type(place := table.columns.get_loc(name)) is int:
+        return table._get_column_array(place)
+    return table[name]
+
+
 def rows_from_table(table: Any, kind: Kind, skip_bad_rows: bool = False) -> Rows:
     """Rows of a DataFrame, an Arrow batch, or a dict of lists."""
-    names = tuple(table.schema.names if isinstance(table, pa.RecordBatch | pa.Table) else table.keys())
+    names = tuple(table.schema.names if isinstance(table, pa.RecordBatch | pa.Table) else column_names(table))
     columns = {role: names[position] for role, position in _columns_of(names, kind).items()}
-    numbers = {role: as_numbers(table[name], f"column {name!r}") for role, name in columns.items() if role in _RULES}
+    numbers = {
+        role: as_numbers(column_of(table, name), f"column {name!r}") for role, name in columns.items() if role in _RULES
+    }
     subtopics = to_texts(list(map(str, table[columns["subtopic"]]))) if "subtopic" in columns else None
     rows = Rows(frame_ids(table, columns["qid"]), frame_ids(table, columns["docno"]), numbers, subtopics)
     return rows.checked(skip_bad_rows)
@@ -124,11 +138,11 @@ def id_text(value: object) -> str:
     return str(value)
 
 
-def listed_numbers(values: Iterable[Any]) -> Floats:
+def listed_numbers(values: Sequence[Any]) -> Floats:
     """NaN stands for whatever is not a number."""
     try:
-        return np.fromiter(values, np.float64)
-    except (TypeError, ValueError, OverflowError):
+        return np.frombuffer(struct.pack(f"{len(values)}d", *values))  # twice as fast as NumPy's own conversion
+    except (struct.error, OverflowError):
         return np.array([_number(value) for value in values])
 
 
@@ -183,4 +197,4 @@ def as_numbers(column: Any, what: str) -> Floats:
 
 
 def frame_ids(frame: Any, name: str) -> Texts:
-    return as_ids(frame[name], f"column {name!r}")
+    return as_ids(column_of(frame, name), f"column {name!r}")

@@ -30,10 +30,10 @@ _LONG_STRETCH = 200
 
 def number_queries(qids: Texts) -> tuple[Texts, Ints]:
     """The distinct ids in output order (q2 before q10), and each row's place among them."""
+    if qids[1:].equals(qids[:-1]):
+        return qids[:1], np.zeros(len(qids), np.int32)
     encoded = qids.dictionary_encode()
     distinct = encoded.dictionary
-    if len(distinct) < 2:
-        return distinct, to_numpy(encoded.indices)
     keys = {"stem": pc.ascii_rtrim(distinct, "0123456789"), "length": pc.binary_length(distinct), "id": distinct}
     order = to_numpy(pc.sort_indices(pa.RecordBatch.from_pydict(keys), [(key, "ascending") for key in keys]))
     places = np.empty(len(order), np.int32)

@@ -15,15 +15,14 @@ from orf_ir.messages import InputError
 class OIQCopula(Weighted, name="oiq_copula"):
     """OIQ under a Gumbel copula that discounts redundant runs, and among many the outliers. The default."""
 
+    breaks_ties = False
+
     def score(self, pool: Pool) -> Floats:
         return Adaptive(pool, self.run_weights(pool)).information()
 
     def terms(self, pool: Pool) -> Floats:
         adaptive = Adaptive(pool, self.run_weights(pool))
         return pool.spread(adaptive.shares) * adaptive.squares
-
-    def tie_break(self, pool: Pool) -> None:
-        return None
 
 
 @dataclass(frozen=True)

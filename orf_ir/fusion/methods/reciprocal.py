@@ -14,13 +14,11 @@ class RRF(Weighted, name="rrf"):
     """Sum of 1 / (k + rank) over the runs that list a document (Cormack et al., 2009)."""
 
     k: float = parameter(60, low=0, high=1e6, grid=(0, 2, 5, 10, 20, 30, 40, 60, 80, 100, 200))
+    breaks_ties = False
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:
         return self.weigh(pool, 1 / (self.k + pool.ranks))
-
-    def tie_break(self, pool: Pool) -> None:
-        return None
 
 
 @dataclass(frozen=True)
