@@ -9,8 +9,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from orf_ir import arrow_compute as pc
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -21,7 +22,6 @@ TEXT = pa.large_string()
 NO_TEXTS = pa.nulls(0, TEXT)
 _ARROW_TYPES = {np.dtype(code): pa.from_numpy_dtype(np.dtype(code)) for code in "bBhHiIlLqQefd"}
 _NUMPY_TYPES = {theirs.id: ours for ours, theirs in _ARROW_TYPES.items()}
-_TAKE = pc.get_function("take")  # the wrapper round it takes as long as a thousand rows
 _WORD = 8
 _FIRST_BYTES = np.array([(1 << 8 * kept) - 1 for kept in range(_WORD + 1)], np.uint64)
 
@@ -38,7 +38,7 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
     """A read-only view of numbers or booleans. What a null holds is undefined."""
     array = whole(column)
     if (dtype := _NUMPY_TYPES.get(array.type.id)) is None:
-        return to_numpy(array.cast(pa.uint8())).view(np.bool_)
+        return to_numpy(pc.cast(array, pa.uint8())).view(np.bool_)
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
@@ -68,12 +68,12 @@ def join_texts(parts: Iterable[Texts]) -> Texts:
 def places_among(texts: Texts, known: Texts) -> Ints:
     """Each text's first position among the known ones, or -1."""
     found = pc.index_in(texts, value_set=known)
-    return np.where(to_numpy(found.is_valid()), to_numpy(found), -1) if found.null_count else to_numpy(found)
+    return np.where(to_numpy(pc.is_valid(found)), to_numpy(found), -1) if found.null_count else to_numpy(found)
 
 
 def find_pairs(query: Ints, docnos: Texts, known_query: Ints, known_docnos: Texts) -> Ints:
     """Each (query, docno)'s first position among the known pairs, or -1."""
-    known = known_docnos.dictionary_encode()
+    known = pc.dictionary_encode(known_docnos)
     width = len(known.dictionary) + 1
     order, keys = sorted_rows(known_query.astype(np.int64) * width + to_numpy(known.indices) + 1)
     word = places_among(docnos, known.dictionary)
@@ -104,7 +104,7 @@ def _text_offsets(texts: Texts) -> Ints:
 
 
 def take(column: pa.Array, rows: Ints) -> pa.Array:
-    return _TAKE.call([column, to_arrow(rows)])
+    return pc.take(column, to_arrow(rows))
 
 
 def offsets_of(sizes: Ints) -> Ints:
@@ -187,5 +187,5 @@ def number_texts(texts: Texts, most_bits: int) -> Ints:
         characters = np.frombuffer(text_bytes(texts), np.uint8)
         if characters.min() >= ord("0") and characters.max() <= ord("9"):
             # Several times as fast as hashing. A leading 1 keeps 007 apart from 7.
-            return to_numpy(texts.cast(pa.int64())) + (10 ** np.arange(19))[lengths]
-    return to_numpy(texts.dictionary_encode().indices)
+            return to_numpy(pc.cast(texts, pa.int64())) + (10 ** np.arange(19))[lengths]
+    return to_numpy(pc.dictionary_encode(texts).indices)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import (
     Bools,
     Floats,
@@ -80,7 +80,7 @@ def best_first(group: Ints, values: Floats) -> Ints:
 def _steps(values: Floats) -> Ints:
     """Floats as integers in the same order, in which neighbouring floats differ by 1."""
     bits = 8 * values.itemsize - 1
-    raw = values.view(np.int64 if bits == 63 else np.int32)
+    raw: Any = values.view(np.int64 if bits == 63 else np.int32)
     steps, signs = raw & ((1 << bits) - 1), raw >> bits
     steps ^= signs
     steps -= signs
@@ -95,18 +95,20 @@ def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos | None, depth: i
     values, *tie_breaks = keys
     assert not callable(values)
     order = best_first(query, values)
-    places = None if depth is None or len(order) <= depth else positions_within(np.bincount(query))
+    depth = depth or len(order)
+    places = positions_within(np.bincount(query)) if len(order) > depth else None
     if tie_breaks or docnos is not None:
         starts = starts_group(values[order], query[order])
         if places is not None and places.max() >= depth:
             # Keep the whole tie that straddles the cut, so that a shallow ranking is a prefix of a deep one.
             kept = (places[starts] < depth)[number_groups(starts)]
             order, starts, places = order[kept], starts[kept], places[kept]
-        _break_ties(order, starts, tie_breaks, docnos)
+        break_ties(order, starts, tie_breaks, docnos)
     return order if places is None else order[places < depth]
 
 
-def _break_ties(order: Ints, starts: Bools, keys: Sequence[Key], docnos: Docnos | None) -> None:
+def break_ties(order: Ints, starts: Bools, keys: Sequence[Key], docnos: Docnos | None) -> None:
+    """Rearrange each tie of `order` in place. `starts` marks their first rows, and is brought up to date."""
     for key in (*keys, None):
         if np.count_nonzero(starts) == len(starts) or (key is None and docnos is None):
             return

@@ -5,11 +5,11 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from orf_ir.parameters import from_environment
 
@@ -35,11 +35,10 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
     if threads == 1:
         yield from map(work, items)
         return
-    # Once glibc has freed a large block it keeps smaller ones for reuse, instead of faulting new pages for each array.
-    np.empty(30 << 20, np.uint8)
-    blas_limit = _blas().limit(limits=1, user_api="blas")  # its own threads would spin beside ours
     abandoned = threading.Event()
-    executor = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "abandoned", abandoned))
+    _warm_heap()
+    executor = ThreadPoolExecutor(threads, initializer=_start_worker, initargs=(abandoned,))
+    blas_limit = _one_blas_thread()
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -51,7 +50,28 @@ def in_threads(work: Callable[[T], R], items: Iterable[T], *, parallel: bool = T
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)
-        blas_limit.restore_original_limits()
+        blas_limit.close()
+
+
+def _start_worker(abandoned: threading.Event) -> None:
+    _worker.abandoned = abandoned
+    _warm_heap()
+
+
+def _warm_heap() -> None:
+    """Once glibc has freed a large block it keeps smaller ones for reuse, instead of faulting new pages for each array.
+
+    A second block comes from the thread's own heap, for which NumPy then asks for huge pages.
+    """
+    np.empty(30 << 20, np.uint8)
+
+
+def _one_blas_thread() -> ExitStack:
+    """BLAS's own threads would spin beside ours."""
+    limit = ExitStack()
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":
+        limit.enter_context(_blas().limit(limits=1, user_api="blas"))
+    return limit
 
 
 def _until(abandoned: threading.Event, items: Iterable[T]) -> Iterator[T]:
@@ -63,7 +83,9 @@ def _until(abandoned: threading.Event, items: Iterable[T]) -> Iterator[T]:
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
     return ThreadpoolController()
 
 

@@ -12,7 +12,7 @@ from local_collection import collections, data_folder
 from reporting import left_out, percent, print_rows, summary
 
 import orf_ir
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 from orf_ir.information.copula import Adaptive, Constants
 from orf_ir.trec.store import RunSet
 
@@ -70,7 +70,7 @@ def steps() -> Rows:
 
 
 def registry() -> Rows:
-    methods = [name for name, kind in METHODS.items() if name != "rrf" and not kind().needs_training]
+    methods = [name for name, kind in all_methods().items() if name != "rrf" and not kind().needs_training]
     changes = stacked(changes_of(methods, run_sets()))
     order = np.argsort(-changes[..., 0].mean(axis=1))
     return summarised([methods[place] for place in order], changes[order])

@@ -13,7 +13,7 @@ from timing import Row, process, seconds, side_by_side
 from workloads import SCRATCH, synthetic, unpacked
 
 import orf_ir
-from orf_ir.fusion.registry import METHODS, RANX_NAMES
+from orf_ir.fusion.registry import RANX_NAMES, all_methods
 
 # What ranx is asked for, where it has the method. Its voting methods take minutes, and are timed on a few topics.
 RANX_CALLS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -98,7 +98,7 @@ def method_rows() -> Iterator[dict[str, str]]:
 
     folder, (retrievers, topic) = unpacked("trec-robust03"), one_query()
     robust, qrels = frames(folder), orf_ir.read_qrels(data_folder() / "runs" / "trec-robust03" / "qrels.txt")
-    for name, kind in METHODS.items():
+    for name, kind in all_methods().items():
         large, small, option = name, orf_ir.Fusion(*retrievers, method=name), ["-m", name]
         if kind().needs_training:
             large, option = orf_ir.fit(robust, qrels, name), ["--model", SCRATCH / "model.json"]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 import orf_ir
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 
-UNTRAINED = [name for name, kind in METHODS.items() if not kind().needs_training]
-TRAINED = [name for name in METHODS if name not in UNTRAINED]
+UNTRAINED = [name for name, kind in all_methods().items() if not kind().needs_training]
+TRAINED = [name for name in all_methods() if name not in UNTRAINED]
 
 
 def random_runs(seed, n_runs=3, n_queries=3, n_docs=12, ties=False, full=False):

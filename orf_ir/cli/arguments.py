@@ -1,6 +1,7 @@
 """The command line's grammar. It imports nothing heavy, so that --help is instant."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from typing import Any, get_args
@@ -54,7 +55,8 @@ def _layout(command: str) -> dict[str, Any]:
 
 
 def parse(argv: Sequence[str] | None) -> Namespace:
-    parser = build_parser()
+    argv = sys.argv[1:] if argv is None else argv
+    parser = build_parser(next((word for word in argv if word in _EXAMPLES), ""))
     arguments, rest = parser.parse_known_args(argv)
     # Runs may come after options too, even after -M, which takes several words.
     if hasattr(arguments, "runs") and not any(word.startswith("-") for word in rest):
@@ -67,7 +69,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     return arguments
 
 
-def build_parser() -> ArgumentParser:
+def build_parser(chosen: str) -> ArgumentParser:
+    """Only the chosen command gets the shared options, since argparse is slow to add them."""
     parser = ArgumentParser(prog="orf-ir", description="Fuse, evaluate and compare retrieval runs.", **_layout(""))
     parser.add_argument("--version", action="version", version=f"orf-ir {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -76,7 +79,7 @@ def build_parser() -> ArgumentParser:
         sub = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", **_layout(name)
         )
-        for add in groups:
+        for add in groups if name == chosen else ():
             add(sub)
         return sub
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import (
     Bools,
     Floats,
@@ -20,8 +21,10 @@ from orf_ir.arrays import (
     to_numpy,
 )
 from orf_ir.information.rankings import Rankings
-from orf_ir.ordering import Ranked, best_first, rank_order
+from orf_ir.ordering import Ranked, best_first, break_ties, rank_order
 from orf_ir.trec.store import Batch
+
+_TABLE_CELLS = 8  # for each entry
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,28 +67,25 @@ class Pool(Rankings):
 
 def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:
     """With `as_given`, distances are not turned round."""
-    ranking, scores, ranks, depths = batch.ranking, batch.scores, batch.ranks, batch.depths
+    ranking, scores, depths = batch.ranking, batch.scores, batch.depths
     if not as_given and np.count_nonzero(batch.distances):
         scores = np.where(batch.distances[ranking // len(batch.qids)], -scores, scores)
-    # In most runs every score is below the one before it, which leaves nothing to sort and no ties.
-    starts_tie = np.empty(len(scores), np.bool_)
-    starts_tie[:1], starts_tie[1:] = True, (scores[1:] < scores[:-1]) | (ranking[1:] != ranking[:-1])
-    plain = np.count_nonzero(starts_tie) == len(scores) and not np.count_nonzero(ranking[1:] < ranking[:-1])
-    if (order := None if plain else _run_order(ranking, scores, ranks)) is not None:
-        ranking, scores, ranks = ranking[order], scores[order], ranks[order]
+    order, starts_tie = _run_order(ranking, scores, batch.ranks)
+    if order is not None:
+        ranking, scores = ranking[order], scores[order]
     keys = text_keys(batch.docnos) if len(batch.qids) == 1 else None
     document, sizes, rows, repeated = _number_documents(batch, keys, order, ranking)
     repeats = np.zeros(len(depths), np.int64)
     if len(repeated):
         dropped = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
         kept, depths, repeats = np.delete(np.arange(len(document)), repeated), depths - dropped, dropped.sum(axis=1)
-        ranking, scores, ranks, document = ranking[kept], scores[kept], ranks[kept], document[kept]
+        scores, document, starts_tie = scores[kept], document[kept], starts_group(number_groups(starts_tie)[kept])
     return Pool(
         sizes=sizes,
         depths=depths,
         document=document,
         scores=scores,
-        starts_tie=starts_tie[: len(scores)] if plain else starts_group(ranking, scores, ranks),
+        starts_tie=starts_tie,
         qids=batch.qids,
         row_docnos=batch.docnos,
         rows=rows if order is None else order[rows],
@@ -101,24 +101,20 @@ def _number_documents(
     """Each entry's document, each query's size, an entry of each document, and the entries that repeat a better one."""
     n_runs, n_queries = batch.depths.shape
     word: Ints
-    if n_queries == 1:  # here the words are the documents, which spares a live query the sort below
-        if keys is None:
-            word = to_numpy(batch.docnos.dictionary_encode().indices).astype(np.int64)
-        else:
-            falling, word = keys.argsort()[::-1], np.empty(len(keys), np.int64)
-            word[falling] = number_groups(starts_group(keys[falling]))
-        word, size = word if order is None else word[order], int(word[word.argmax()]) + 1
-        if n_runs * size <= 8 * len(word) and np.count_nonzero(np.bincount(ranking * size + word)) == len(word):
-            rows = np.empty(size, np.int64)
-            rows[word] = np.arange(len(word))
-            return word, np.array([size]), rows, rows[:0]
+    if keys is not None:
+        falling, word = keys.argsort()[::-1], np.empty(len(keys), np.int64)
+        word[falling] = number_groups(starts_group(keys[falling]))
+    elif n_queries == 1:
+        word = to_numpy(pc.dictionary_encode(batch.docnos).indices).astype(np.int64)
     else:
         word = number_texts(batch.docnos, 63 - len(ranking).bit_length() - n_queries.bit_length())
-        word = word if order is None else word[order]
+    word, n_words = word if order is None else word[order], int(word[word.argmax()]) + 1
+    if n_queries > 1:
+        word = word + np.tile(np.arange(n_queries) * n_words, n_runs).repeat(batch.depths.ravel())
+    if n_queries * n_words <= _TABLE_CELLS * len(word) and (numbered := _by_table(word, n_words, batch.depths)):
+        return numbered
     # Sorting by (query, word) brings each document's entries together, run by run, best first.
-    pairs = np.tile(np.arange(n_queries) << int(word.max()).bit_length(), n_runs).repeat(batch.depths.ravel())
-    pairs |= word
-    entries, pairs = sorted_rows(pairs)
+    entries, pairs = sorted_rows(word)
     starts_document = starts_group(pairs)
     document = np.empty(len(entries), np.int64)
     document[entries] = number_groups(starts_document)
@@ -127,18 +123,38 @@ def _number_documents(
     return document, sizes, entries[firsts], entries[~(starts_document | starts_group(ranking[entries]))]
 
 
-def _run_order(ranking: Ints, scores: Floats, ranks: Floats) -> Ints | None:
-    """Rows by ranking, then score, then the rank column. None if they are in that order already, as most are."""
+def _by_table(pairs: Ints, n_words: int, depths: Ints) -> tuple[Ints, Ints, Ints, Ints] | None:
+    """The same in half the time, where a table of queries × words is small. None if a run repeats a document."""
+    document, sizes, entries = pairs, np.array([n_words]), np.arange(len(pairs))
+    if depths.shape[1] > 1:
+        used = np.zeros(depths.shape[1] * n_words, np.bool_)
+        used[pairs] = True
+        cells, numbers = np.flatnonzero(used), np.empty(len(used), np.int32)
+        numbers[cells] = entries[: len(cells)]
+        document, sizes = numbers[pairs].astype(np.int64), np.diff(cells.searchsorted(range(0, len(used) + 1, n_words)))
+    rows, start = np.empty(sum(sizes.tolist()), np.int64), 0
+    for size in map(sum, depths.tolist()):
+        own, start = slice(start, start + size), start + size
+        rows[document[own]] = entries[own]
+        if np.count_nonzero(rows[document[own]] != entries[own]):
+            return None
+    return document, sizes, rows, rows[:0]
+
+
+def _run_order(ranking: Ints, scores: Floats, ranks: Floats) -> tuple[Ints | None, Bools]:
+    """Rows by ranking, then score, then the rank column, or None if they are so already; and where ties start."""
     order = None
     if np.count_nonzero(ranking[1:] < ranking[:-1]):
         order = np.argsort(ranking, kind="stable")
-        ranking, scores, ranks = ranking[order], scores[order], ranks[order]
-    misplaced = (scores[1:] > scores[:-1]) | ((scores[1:] == scores[:-1]) & (ranks[1:] < ranks[:-1]))
-    misplaced &= ranking[1:] == ranking[:-1]
-    if not np.count_nonzero(misplaced):
-        return order
-    rows = np.flatnonzero(np.bincount(ranking[1:][misplaced], minlength=ranking[-1] + 1)[ranking])
-    by_rank = rows[best_first(ranking[rows], -ranks[rows])] if ranks.any() else rows
-    order = np.arange(len(ranking)) if order is None else order
-    order[rows] = order[by_rank[best_first(ranking[by_rank], scores[by_rank])]]
-    return order
+        ranking, scores = ranking[order], scores[order]
+    starts = starts_group(ranking)
+    if np.count_nonzero(rising := (scores[1:] > scores[:-1]) > starts[1:]):
+        rows = np.flatnonzero(np.bincount(ranking[1:][rising], minlength=ranking[-1] + 1)[ranking])
+        moved = np.arange(len(ranking))
+        moved[rows] = rows[best_first(ranking[rows], scores[rows])]
+        order, scores = moved if order is None else order[moved], scores[moved]
+    starts[1:] |= scores[1:] != scores[:-1]
+    if np.count_nonzero(starts) < len(starts) and ranks.any():
+        order = np.arange(len(ranking)) if order is None else order
+        break_ties(order, starts, [-ranks], None)
+    return order, starts

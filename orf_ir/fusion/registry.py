@@ -3,14 +3,14 @@
 import ast
 import difflib
 from dataclasses import fields
+from importlib import import_module
 from typing import Any
 
 from orf_ir.fusion.method import METHODS, Method, Property
-from orf_ir.fusion.methods import comb, learned, observational, probabilistic, reciprocal, voting
 from orf_ir.messages import InputError
 
-DEFAULT_METHOD = observational.OIQCopula.name
-FAMILIES = (observational, learned, voting, reciprocal, comb, probabilistic)
+DEFAULT_METHOD = "oiq_copula"
+_FAMILIES = ("observational", "reciprocal", "comb", "voting", "learned", "probabilistic")
 
 # ranx's names for our methods, where they differ. Ours win where both use a name: `max` and `min`.
 RANX_NAMES = {
@@ -28,6 +28,20 @@ RANX_NAMES = {
     "w_bordafuse": "borda",
     "w_condorcet": "condorcet",
 }
+
+
+def all_methods() -> dict[str, type[Method]]:
+    """By family, and then the user's own."""
+    modules = [import_module(f"orf_ir.fusion.methods.{family}").__name__ for family in _FAMILIES]
+    return {name: kind for module in modules for name, kind in METHODS.items() if kind.__module__ == module} | METHODS
+
+
+def _kind(name: str) -> type[Method] | None:
+    """Families load only as far as needed: all their classes would add a tenth to a command's start."""
+    for family in _FAMILIES:
+        if name not in METHODS:
+            import_module(f"orf_ir.fusion.methods.{family}")
+    return METHODS.get(name)
 
 
 def as_method(given: str | Method) -> Method:
@@ -49,11 +63,11 @@ def method(name: str, /, **settings: Any) -> Method:
     Returns:
         The method.
     """
-    kind = METHODS.get(name) or METHODS.get(RANX_NAMES.get(name, ""))
+    kind = _kind(name) or _kind(RANX_NAMES.get(name, ""))
     if kind is None:
         close = difflib.get_close_matches(name, METHODS, 1)
         hint = f"Did you mean {close[0]}? " if close else ""
-        raise InputError(f"there is no method {name!r}. {hint}The methods are {', '.join(METHODS)}")
+        raise InputError(f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}")
     known = [spec.name for spec in fields(kind)]
     if unknown := settings.keys() - set(known):
         raise InputError(f"{kind.name} has no parameter {min(unknown)!r}; it takes {', '.join(known) or 'none'}")
@@ -84,7 +98,7 @@ def _literal(node: ast.expr) -> Any:
 def describe_methods() -> list[dict[str, str]]:
     """A row for each method, for the command line and the docs."""
     rows = []
-    for kind in (kind for family in FAMILIES for kind in METHODS.values() if kind.__module__ == family.__name__):
+    for kind in all_methods().values():
         specs = [spec for spec in fields(kind) if not spec.metadata.get("learned")]
         shown = [spec.name if spec.default is None else f"{spec.name}={spec.default}" for spec in specs]
         rows.append(

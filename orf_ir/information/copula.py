@@ -108,7 +108,7 @@ class Adaptive:
         """For each entry, log(size / rank), softened at the top and scaled to (0, 1]."""
         rankings = self.rankings
         scale = 1 / np.log((np.maximum(_NOMINAL_SIZE, 2 * rankings.depths) + _RANK_OFFSET) / (1 + _RANK_OFFSET))
-        loss = np.log((rankings.ranks + _RANK_OFFSET) * (1 / (1 + _RANK_OFFSET)))
+        loss = rankings.of_ranks(lambda ranks: np.log((ranks + _RANK_OFFSET) * (1 / (1 + _RANK_OFFSET))))
         loss *= rankings.spread(scale)
         return np.subtract(1, loss, out=loss)
 

@@ -1,5 +1,6 @@
 """Documents ranked by runs: the form on which every estimator works."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,7 +76,7 @@ class Rankings:
 
     @cached
     def has_ties(self) -> bool:
-        return np.count_nonzero(self.starts_tie) < len(self.starts_tie)
+        return int(np.count_nonzero(self.starts_tie)) < len(self.starts_tie)
 
     @cached
     def _tie_bounds(self) -> tuple[Ints, Ints]:
@@ -100,6 +101,12 @@ class Rankings:
     def ranks(self) -> Floats:
         """For each entry, its rank from 1. Tied entries share their mean rank."""
         return (self.better + self.at_least + 1) * 0.5 if self.has_ties else self.places + 1.0
+
+    def of_ranks(self, function: Callable[[Floats], Floats]) -> Floats:
+        """For each entry, a function of its rank. It is computed once for each rank, since ranks repeat."""
+        if self.depths.size <= 4:
+            return function(self.ranks)
+        return function(np.arange(1, 2 * self.depths.max() + 1) * 0.5)[self.better + self.at_least]
 
     @cached
     def listings(self) -> Ints:

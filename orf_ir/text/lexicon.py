@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import Ints, Texts, take, to_numpy
 from orf_ir.compiled import kernel
 

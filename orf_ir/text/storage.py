@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import Floats, Ints, join_texts, offsets_of, take, to_numpy, to_texts
 from orf_ir.messages import InputError, progress
 from orf_ir.text.counting import Counted, count_matrix

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 import pyterrier as pt
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import Floats, Ints, offsets_of, positions_within, take, to_numpy
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, rank_order, strictly_falling

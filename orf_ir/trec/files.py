@@ -87,7 +87,7 @@ def open_bytes(path: FilePath) -> BinaryIO:
 
 def whole_lines(stream: BinaryIO, start: bytes = b"") -> Iterator[bytes]:
     """Blocks that each end with a line. `start` is what has been read of the stream already."""
-    start = start or stream.read(max(BLOCK_BYTES, 64))
+    start += stream.read(max(BLOCK_BYTES, 64) - len(start)) if len(start) < BLOCK_BYTES else b""
     # JSON is often one long line, so there the limit is on a single value.
     breaks, unit = (b"\n\r,", "JSON value") if is_json(start) else (b"\n\r", "line")
     pending: list[Any] = []

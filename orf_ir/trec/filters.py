@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
-import pyarrow.compute as pc
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import NO_TEXTS, Bools, Ints, Texts, join_texts, places_among, starts_group, take, to_numpy, to_texts
 from orf_ir.messages import InputError, count, note
 from orf_ir.parameters import choice

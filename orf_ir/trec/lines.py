@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import TEXT, Bools, Floats, Ints, Texts, offsets_of, places_among, take, to_numpy, to_texts
 from orf_ir.messages import BadRowError, InputError, count
 from orf_ir.trec.files import LONGEST_LINE
@@ -54,8 +54,8 @@ class Cells:
         with_gaps = self._with_gaps(cells)
         for kind in (pa.float64(),) if role == "score" else (pa.int32(), pa.float64()):
             with contextlib.suppress(pa.ArrowInvalid):
-                with_gaps[:16].cast(kind)  # Arrow is slow to fail on a whole column
-                return to_numpy(with_gaps.cast(kind))[::2].astype(np.float64)
+                pc.cast(with_gaps[:16], kind)  # Arrow is slow to fail on a whole column
+                return to_numpy(pc.cast(with_gaps, kind))[::2].astype(np.float64)
         texts = pc.ascii_trim_whitespace(self.texts(cells))
         if role == "label":
             texts = pc.replace_substring_regex(texts, r"^L(\d+)$", r"\1")  # NTCIR's L0, L1, ...
@@ -118,7 +118,8 @@ def _split(block: bytes, layout: Layout) -> Cells:
     separates = np.empty(len(data) + 1, np.bool_)
     separates[0] = True
     if layout.delimiter:
-        np.logical_or(data == ord(layout.delimiter), line_feeds, out=separates[1:])
+        np.equal(data, ord(layout.delimiter), out=separates[1:])
+        separates[1:] |= line_feeds
     else:
         np.less_equal(data, _SPACE, out=separates[1:])
     edges = np.flatnonzero(separates)

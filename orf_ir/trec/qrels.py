@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import (
     Floats,
     Ints,
@@ -130,12 +131,12 @@ def _read(source: Any, label: str) -> list[Rows]:
 def _merged(rows: Rows) -> Qrels:
     assert rows.subtopics is not None
     qids, query = number_queries(rows.qids)
-    labels, encoded = rows.numbers["label"], rows.subtopics.dictionary_encode()
+    labels, encoded = rows.numbers["label"], pc.dictionary_encode(rows.subtopics)
     subtopic = np.where(
         places_among(encoded.dictionary, to_texts(["0", "Q0"])) < 0, np.arange(len(encoded.dictionary)), -1
     )
     subtopic = subtopic[to_numpy(encoded.indices)] + 1
-    document, firsts = _number_pairs(query, to_numpy(rows.docnos.dictionary_encode().indices))
+    document, firsts = _number_pairs(query, to_numpy(pc.dictionary_encode(rows.docnos).indices))
     judgement, distinct = _number_pairs(document, subtopic)
     if (differs := labels != labels[distinct][judgement]).any():
         row = int(differs.argmax())

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from orf_ir.arrays import NO_TEXTS, TEXT, Bools, Floats, Ints, Texts, take, text_lengths, to_numpy, to_texts, whole
 from orf_ir.messages import BadRowError, InputError
@@ -193,7 +192,7 @@ def as_numbers(column: Any, what: str) -> Floats:
         numbers = numbers if numbers.type == pa.float64() else numbers.cast(pa.float64(), safe=False)
     except pa.ArrowException as error:
         raise InputError(f"{what} must hold numbers: {error}") from None
-    return to_numpy(pc.fill_null(numbers, np.nan) if numbers.null_count else numbers)
+    return to_numpy(numbers.fill_null(np.nan) if numbers.null_count else numbers)
 
 
 def frame_ids(frame: Any, name: str) -> Texts:

@@ -10,7 +10,6 @@ from orf_ir.messages import InputError, count, note
 from orf_ir.trec.datasets import dataset_name, dataset_records
 from orf_ir.trec.files import is_json, is_path, naming, read_text
 from orf_ir.trec.layout import DOCNO_NAMES, QID_NAMES, WRITTEN_QUOTES, find_name, plain_name
-from orf_ir.trec.markup import markup_records
 from orf_ir.trec.records import as_record, json_values, records_in
 from orf_ir.trec.rows import frame_ids, id_text, is_frame
 from orf_ir.type_aliases import FilePath
@@ -59,6 +58,8 @@ def _records(path: FilePath, *, ids_only: bool = False) -> Records:
         if is_json(text[:4096].encode()):
             records = _json_records(text)
         elif re.match(r"\s*<[!?A-Za-z]", body) and not re.match(r"<[^\s>]*>\t", body):
+            from orf_ir.trec.markup import markup_records
+
             records = markup_records(text)
         elif not (records := _table_records(body, first_line)):
             records = _line_records(text, ids_only)

@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from orf_ir import arrow_compute as pc
 from orf_ir.arrays import (
     TEXT,
     Floats,
@@ -78,8 +78,8 @@ def _trec_lines(ranked: Ranked, tag: str, separator: str) -> pa.Buffer:
         raise InputError(f"the query id {ranked.qids[comments.argmax()].as_py()!r} would read as a comment in TREC")
     space, q0, ending = to_texts([separator, "Q0", tag + "\n"])
     heads = take(pc.binary_join_element_wise(ranked.qids, q0, space), ranked.query)
-    ranks = take(to_arrow(np.arange(1, ranked.sizes.max() + 1)).cast(TEXT), positions_within(ranked.sizes))
-    scores = to_arrow(_nine_digits(ranked.scores)).cast(TEXT)
+    ranks = take(pc.cast(to_arrow(np.arange(1, ranked.sizes.max() + 1)), TEXT), positions_within(ranked.sizes))
+    scores = pc.cast(to_arrow(_nine_digits(ranked.scores)), TEXT)
     return text_bytes(pc.binary_join_element_wise(heads, ranked.docnos, ranks, scores, ending, space))
 
 

@@ -14,7 +14,7 @@ import pytest
 from samples import as_frame, random_runs
 
 import orf_ir
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 
 COMMAND = [sys.executable, "-m", "orf_ir"]
 
@@ -68,7 +68,7 @@ def test_long_work_shows_a_bar_on_a_terminal_only():
 
 
 def test_methods_lists_the_registry(cli):
-    assert {line.split()[0] for line in cli("methods").out.splitlines() if not line[0].isspace()} == set(METHODS)
+    assert {line.split()[0] for line in cli("methods").out.splitlines() if not line[0].isspace()} == set(all_methods())
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_output_is_the_same_bytes_under_any_hash_seed_order_and_threads(tmp_path
     ("arguments", "heavy"),
     [
         ("--help", {"numpy", "pyarrow", "pandas", "numba", "pyterrier"}),
-        ("fuse {demo}/runs", {"pandas", "numba", "scipy", "pyterrier"}),
+        ("fuse {demo}/runs", {"pyarrow.compute", "pandas", "numba", "scipy", "pyterrier"}),
         ("evaluate {demo}/runs --qrels {demo}/qrels.txt", {"pandas", "numba", "scipy", "pyterrier"}),
     ],
 )

@@ -8,12 +8,12 @@ from samples import UNTRAINED, as_frame, orders, random_runs, ranking, usable, v
 import orf_ir
 from orf_ir.fusion.methods.voting import Copeland
 from orf_ir.fusion.normalisation import NORMALISATIONS
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 from orf_ir.trec import files, store
 
 
 @pytest.mark.parametrize("ties", [False, True])
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", all_methods())
 def test_output_ignores_the_order_of_rows_and_runs_and_the_batching(monkeypatch, name, ties):
     runs = dict(zip("abcde", random_runs(5, n_runs=5, n_queries=6, n_docs=30, ties=ties), strict=True))
     del runs["b"]["2"]
@@ -25,7 +25,7 @@ def test_output_ignores_the_order_of_rows_and_runs_and_the_batching(monkeypatch,
     pd.testing.assert_frame_equal(orf_ir.fuse(shuffled, method), expected, check_exact=True)
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", all_methods())
 def test_scores_fall_in_float32_and_a_shallow_ranking_is_a_prefix(name):
     runs = random_runs(2, ties=True, n_docs=30)
     method = usable(name, runs)

@@ -7,7 +7,7 @@ import pytest
 from samples import random_runs, usable
 
 import orf_ir
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 
 
 def batch(runs, method, depth=None):
@@ -15,7 +15,7 @@ def batch(runs, method, depth=None):
     return list(zip(fused["docno"], fused["score"], strict=True))
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", all_methods())
 def test_it_ranks_and_scores_as_fuse_does(name):
     for seed in range(12):
         runs = random_runs(seed, 1 + seed % 4, 1, (12, 150, 900)[seed % 3], ties=seed % 2 == 0)

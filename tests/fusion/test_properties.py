@@ -8,7 +8,7 @@ import pytest
 from samples import UNTRAINED, random_runs, values
 
 from orf_ir.fusion.method import Property
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 
 
 def breaks_monotonicity(method, seed):
@@ -46,7 +46,7 @@ CHECKS = {
 @pytest.mark.parametrize("claim", Property)
 @pytest.mark.parametrize("method", UNTRAINED)
 def test_a_property_holds_if_and_only_if_it_is_claimed(method, claim):
-    claimed = claim in METHODS[method].properties
+    claimed = claim in all_methods()[method].properties
     assert any(CHECKS[claim](method, seed) for seed in range(20 if claimed else 400)) != claimed
 
 

@@ -6,7 +6,7 @@ import pytest
 from samples import TRAINED, campaign, values
 
 import orf_ir
-from orf_ir.fusion.registry import METHODS
+from orf_ir.fusion.registry import all_methods
 
 RUNS, QRELS = campaign(0, n_queries=12)
 NEW_RUNS, NEW_QRELS = campaign(1, n_queries=40)
@@ -16,7 +16,7 @@ def average_precision(method):
     return orf_ir.evaluate(orf_ir.fuse(NEW_RUNS, method), NEW_QRELS, "AP")["AP"].item()
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", all_methods())
 def test_any_method_can_be_fitted_saved_and_loaded(tmp_path, name):
     runs = dict(list(RUNS.items())[::2])
     model = orf_ir.fit(runs, dict(list(QRELS.items())[:4]), name)
