@@ -23,7 +23,7 @@ from orf_ir.arrays import (
 )
 from orf_ir.threads import cached
 
-Key: TypeAlias = Floats | Callable[[], Floats | None]
+Key: TypeAlias = Floats | Callable[[], Any]  # the function gives numbers, or None
 Docnos: TypeAlias = Texts | Callable[[Ints], Texts]  # all of them, or a function that fetches some rows'
 
 _FEW_ROWS = 200

@@ -6,15 +6,17 @@ import warnings
 from collections.abc import Iterator
 from importlib import import_module
 
+from reporting import print_rows
 from timing import Row
 
-from orf_ir.reports.report import Records
-
 SECTIONS = {
+    "live": ("speed_live", "rows"),
+    "latency": ("speed_live", "latency_rows"),
     "commands": ("speed_commands", "rows"),
     "python": ("speed_python", "rows"),
     "text": ("speed_text", "rows"),
-    "memory": ("speed_commands", "memory_rows"),
+    "growth": ("speed_commands", "growth_rows"),
+    "large-index": ("speed_text", "large_index_rows"),
     "methods": ("speed_python", "method_rows"),
 }
 
@@ -22,9 +24,9 @@ SECTIONS = {
 def shown(rows: Iterator[Row | dict[str, str]]) -> Iterator[dict[str, str]]:
     for row in rows:
         if isinstance(row, tuple):
-            work, ours, peer, theirs, target = row
+            work, ours, peer, theirs = row
             times = {"seconds": f"{ours:.3g}", "against": peer, "its seconds": f"{theirs:.3g}"}
-            row = {"work": work, **times, "ratio": f"{ours / theirs:.3g}", "target": target}
+            row = {"work": work, **times, "ratio": f"{ours / theirs:.2g}"}
         print(*row.values(), sep=" | ", file=sys.stderr)
         yield row
 
@@ -35,7 +37,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     for section in parser.parse_args().sections or SECTIONS:
         module, function = SECTIONS[section]
-        print(f"### {section}\n\n{Records(list(shown(getattr(import_module(module), function)()))).render('markdown')}")
+        print_rows(shown(getattr(import_module(module), function)()), section)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The DataFrame API and the transformers, warm, against ranx, pyterrier_alpha, PyFLAGR and NumPy."""
+"""The DataFrame API, warm, against ranx, PyFLAGR and NumPy."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyterrier as pt
 from local_collection import data_folder
+from speed_live import one_query
 from timing import Row, process, seconds, side_by_side
 from workloads import SCRATCH, synthetic, unpacked
 
@@ -50,7 +50,7 @@ def against_ranx(name: str, runs: dict[str, pd.DataFrame], methods: list[str], r
         ours, peer = side_by_side(
             partial(orf_ir.fuse, runs, method), partial(ranx.fuse, loaded, norm, theirs, params), repeats=repeats
         )
-        yield f"orf_ir.fuse, {method}, {name}", ours, "ranx", peer, "≤ 0.33"
+        yield f"orf_ir.fuse, {method}, {name}", ours, "ranx", peer
 
 
 def against_pyflagr(runs: dict[str, pd.DataFrame]) -> Row:
@@ -60,36 +60,34 @@ def against_pyflagr(runs: dict[str, pd.DataFrame]) -> Row:
     rows[["qid", "run", "docno", "rank", "score", "set"]].to_csv(SCRATCH / "flagr.csv", index=False, header=False)
     peer = partial(CopelandWinners().aggregate, input_file=str(SCRATCH / "flagr.csv"), out_dir=str(SCRATCH))
     ours, theirs = side_by_side(partial(orf_ir.fuse, runs, "copeland"), peer, repeats=1)
-    return f"orf_ir.fuse, copeland, {rows['qid'].nunique()} topics of Robust03", ours, "PyFLAGR", theirs, "≤ 0.01"
+    return f"orf_ir.fuse, copeland, {rows['qid'].nunique()} topics of Robust03", ours, "PyFLAGR", theirs
 
 
-def one_query() -> tuple[list[pt.Transformer], pd.DataFrame]:
-    topic = pd.DataFrame({"qid": ["0"], "query": ["a query"]})
-    results = [topic.merge(frame) for frame in frames(synthetic(2, 1, 1000)).values()]
-    return [pt.Transformer.from_df(frame, uniform=True) for frame in results], topic
+def leaderboards() -> Iterator[Row]:
+    import ranx
+
+    runs, folder = frames(unpacked("trec-dl19-official")), data_folder() / "runs" / "trec-dl19-official"
+    qrels = orf_ir.read_qrels(folder / "qrels.txt")
+    loaded = [ranx.Run(as_dicts(frame), name) for name, frame in runs.items()]
+    judged = ranx.Qrels(as_dicts(qrels.rename(columns={"label": "score"})))
+    for test, theirs in (("t", "student"), ("randomisation", "fisher"), ("tukey", "tukey")):
+        peer = partial(ranx.compare, judged, loaded, ["map", "ndcg@10"], theirs, n_permutations=1000)
+        board = partial(orf_ir.leaderboard, runs, qrels, test=test, permutations=1000)
+        ours, theirs = side_by_side(lambda board=board: board().pairs, peer, repeats=3)
+        yield f"orf_ir.leaderboard, {test}, all pairs of DL19's 37 runs", ours, "ranx", theirs
 
 
 def rows() -> Iterator[Row]:
-    from pyterrier_alpha.fusion import RRFusion
-
     robust = frames(unpacked("trec-robust03"))
-    yield from against_ranx("Robust03", robust, sorted(RANX_CALLS.keys() - VOTING))
+    yield from against_ranx("Robust03", robust, ["rrf", "rbc", "combsum", "combmnz"])
     yield from against_ranx("one topic of Robust03", first_topics(robust, 1), VOTING, repeats=1)
     yield from against_ranx("2 × 50 × 100", frames(synthetic(2, 50, 100)), ["rrf", "combsum"])
     yield against_pyflagr(first_topics(robust, 8))
 
-    retrievers, topic = one_query()
-    for method in ("rrf", "oiq_copula", "uir"):
-        fusion = orf_ir.Fusion(*retrievers, method=method)
-        ours, theirs = side_by_side(partial(fusion, topic), partial(RRFusion(*retrievers), topic), repeats=200)
-        yield f"Fusion, {method}, one query, 2 × 1000", ours, "pyterrier_alpha", theirs, "≤ 0.5"
-    pipeline = orf_ir.Features(*retrievers) >> orf_ir.OIQReranker()
-    ours, theirs = side_by_side(partial(pipeline, topic), partial(RRFusion(*retrievers), topic), repeats=200)
-    yield "Features >> OIQReranker, one query, 2 × 1000", ours, "pyterrier_alpha", theirs, ""
-
+    yield from leaderboards()
     items = np.random.default_rng(0).normal(size=(1_000_000, 2))
     ours, theirs = side_by_side(partial(orf_ir.oiq, items), partial(np.argsort, items[:, 0].copy()))
-    yield "orf_ir.oiq, 1,000,000 × 2", ours, "numpy.argsort", theirs, "≤ 10"
+    yield "orf_ir.oiq, 1,000,000 × 2", ours, "numpy.argsort", theirs
 
 
 def method_rows() -> Iterator[dict[str, str]]:

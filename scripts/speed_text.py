@@ -1,57 +1,57 @@
-"""Indexing and re-scoring against bm25s, side by side. Needs the `peers` extra; uses ORF_IR_DATA if it is set."""
+"""Indexing, retrieval and re-scoring against bm25s with its Numba backend."""
 
-import os
 from collections.abc import Iterator
 
 import bm25s
-import numpy as np
 import pandas as pd
 import Stemmer
-from local_collection import collections
-from timing import Row, side_by_side
+from local_collection import Collection, data_folder
+from speed_commands import ORF_IR
+from timing import Row, seconds, side_by_side, usage
+from workloads import SCRATCH, zipf_texts
 
 import orf_ir
 
-
-def zipf_texts(number: int, words: int, seed: int) -> list[str]:
-    random = np.random.default_rng(seed)
-    vocabulary = np.array([f"w{rank}" for rank in range(200_000)], object)
-    chances = 1 / (np.arange(len(vocabulary)) + 20)
-    return [" ".join(text) for text in random.choice(vocabulary, (number, words), p=chances / chances.sum())]
+MS_MARCO_PASSAGES, _PART = 8_800_000, 100_000
 
 
-def measure(name: str, texts: list[str], queries: list[str], repeats: int) -> Iterator[Row]:
+def tokenise(texts: list[str]) -> object:
+    return bm25s.tokenize(texts, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False)
+
+
+def measure(name: str, texts: list[str], queries: list[str]) -> Iterator[Row]:
     documents = [{"docno": str(number), "text": text} for number, text in enumerate(texts)]
+    index, peer = orf_ir.TermIndex(overwrite=True), bm25s.BM25(backend="numba")
+    builds = (lambda: index.index(documents)), (lambda: peer.index(tokenise(texts), show_progress=False))
+    ours, theirs = side_by_side(*builds) if len(texts) < _PART else map(seconds, builds)
+    yield f"index {name}", ours, "bm25s", theirs
 
-    def tokenise(strings: list[str]) -> object:
-        return bm25s.tokenize(strings, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False)
-
-    peer = bm25s.BM25()
-    ours, theirs = side_by_side(
-        lambda: orf_ir.TermIndex.from_documents(documents),
-        lambda: peer.index(tokenise(texts), show_progress=False),
-        repeats=repeats,
+    topics = pd.DataFrame({"qid": list(map(str, range(len(queries)))), "query": queries})
+    results = index.retriever()(topics)
+    works = {
+        "retrieve": lambda: index.retriever()(topics),
+        "retrieve with feedback": lambda: index.retriever(feedback=10)(topics),
+        "ICMScorer": lambda: orf_ir.ICMScorer(index)(results),
+    }
+    *times, theirs = side_by_side(
+        *works.values(), lambda: peer.retrieve(tokenise(queries), k=1000, n_threads=-1, show_progress=False), repeats=3
     )
-    yield f"Index {name}, {len(texts):,} documents", ours, "bm25s", theirs, "≤ 1"
-
-    depth = min(1000, len(texts))
-
-    def retrieve() -> tuple[np.ndarray, np.ndarray]:
-        return peer.retrieve(tokenise(queries), k=depth, show_progress=False)
-
-    found, scores = retrieve()
-    topics = pd.DataFrame({"qid": [str(number) for number in range(len(queries))], "query": queries})
-    results = topics.loc[topics.index.repeat(depth)].assign(docno=found.ravel().astype(str), score=scores.ravel())
-    scorer = orf_ir.ICMScorer(orf_ir.TermIndex.from_documents(documents))
-    ours, theirs = side_by_side(lambda: scorer(results), retrieve, repeats=repeats)
-    work = f"Re-score {name}, {len(queries):,} queries × {depth:,}"
-    yield work, ours, "bm25s retrieving them", theirs, "≤ 5"
+    for work, time in zip(works, times, strict=True):
+        yield f"{work}, {name}, {len(queries)} queries", time, "bm25s retrieving", theirs
 
 
 def rows() -> Iterator[Row]:
-    """Each piece of work, our median seconds, the peer, its median seconds, and the target."""
-    for collection in collections() if os.environ.get("ORF_IR_DATA") else []:
-        texts = [document["text"] for document in collection.documents()]
-        yield from measure(collection.name, texts, collection.topics["query"].tolist(), 5)
-    yield from measure("synthetic text", zipf_texts(1000, 60, 0), zipf_texts(50, 8, 1), 5)
-    yield from measure("synthetic text", zipf_texts(100_000, 60, 0), zipf_texts(500, 8, 1), 3)
+    vaswani = Collection(data_folder() / "collections" / "vaswani")
+    yield from measure("Vaswani", [document["text"] for document in vaswani.documents()], list(vaswani.topics["query"]))
+    texts = [text for seed in range(10) for text in zipf_texts(_PART, 56, seed)]
+    yield from measure("1M synthetic passages", texts, zipf_texts(500, 6, 99))
+
+
+def large_index_rows() -> Iterator[dict[str, str]]:
+    with (path := SCRATCH / "passages.tsv").open("w") as file:
+        for first in range(0, MS_MARCO_PASSAGES, _PART):
+            file.writelines(f"{number}\t{text}\n" for number, text in enumerate(zipf_texts(_PART, 56, first), first))
+    used = usage(ORF_IR, "index", path, "-o", SCRATCH / "terms", repeats=1)
+    size = sum(file.stat().st_size for file in (SCRATCH / "terms").rglob("*")) / 2**30
+    figures = {"seconds": f"{used.seconds:.0f}", "peak GiB": f"{used.peak_gib:.2f}", "GiB on disk": f"{size:.1f}"}
+    yield {"work": "orf-ir index, 8.8M synthetic passages of 56 words", **figures}

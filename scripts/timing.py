@@ -9,7 +9,7 @@ from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
-Row = tuple[str, float, str, float, str]  # the work, our seconds, the peer, its seconds, the target
+Row = tuple[str, float, str, float]  # the work, our seconds, the peer, its seconds
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 _METER = """
@@ -17,17 +17,13 @@ import json, resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(json.dumps([time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20]))
+print(json.dumps([time.perf_counter() - start, usage.ru_maxrss / 2**20]))
 """
 
 
 class Usage(NamedTuple):
     seconds: float
-    cpu_seconds: float
     peak_gib: float
-
-    def __str__(self) -> str:
-        return f"{self.peak_gib:.2f} GiB, {self.cpu_seconds / self.seconds:.1f} cores"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -48,10 +44,10 @@ def process(*command: object, **environment: str) -> Callable[[], object]:
     )
 
 
-def usage(*command: object) -> Usage:
-    """Of the median of three runs."""
+def usage(*command: object, repeats: int = 3) -> Usage:
+    """Of the median run."""
     outputs = [
         subprocess.check_output([sys.executable, "-c", _METER, *map(str, command)], stderr=subprocess.DEVNULL)
-        for _ in range(3)
+        for _ in range(repeats)
     ]
-    return sorted(Usage(*json.loads(output)) for output in outputs)[1]
+    return sorted(Usage(*json.loads(output)) for output in outputs)[repeats // 2]

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from local_collection import data_folder
 from pyarrow import csv
@@ -51,3 +52,21 @@ def synthetic(n_runs: int, n_queries: int, depth: int) -> Path:
                 csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
     os.sync()  # or the first timing would share the disk with these writes
     return folder
+
+
+@cache
+def synthetic_qrels(n_runs: int, n_queries: int, depth: int) -> Path:
+    """One in fifty of the first run's documents are relevant, and at least one for each query."""
+    folder = synthetic(n_runs, n_queries, depth)
+    run = pd.read_csv(folder / "run0", sep=" ", header=None).sample(frac=1, random_state=0)
+    run.groupby(0).head(max(1, depth // 50)).sort_values(0)[[0, 1, 2]].assign(label=1).to_csv(
+        path := folder.with_suffix(".qrels"), sep=" ", header=False, index=False
+    )
+    return path
+
+
+def zipf_texts(number: int, words: int, seed: int) -> list[str]:
+    random = np.random.default_rng(seed)
+    vocabulary = np.array([f"w{rank}" for rank in range(200_000)], object)
+    chances = 1 / (np.arange(len(vocabulary)) + 20)
+    return [" ".join(text) for text in random.choice(vocabulary, (number, words), p=chances / chances.sum())]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from orf_ir.messages import InputError, count, note
 from orf_ir.text import languages
+from orf_ir.threads import cached
 
 Tokeniser: TypeAlias = Callable[[str], Iterable[str]]
 
@@ -108,6 +109,12 @@ class Snowball(Analysis, kind="snowball"):
             return unicodedata.normalize("NFKC", _STRESS.sub("", text)).casefold().replace("i\u0307", "i")
         return unicodedata.normalize("NFKC", text).casefold()
 
+    @cached
+    def _stop_phrases(self) -> re.Pattern[str] | None:
+        """Stop words in scripts that have no spaces are cut out before the text is split into characters."""
+        unspaced = [word for word in self.stopwords if self.by_language and len(word) > 1 and _is_unspaced(word)]
+        return re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True)))) if unspaced else None
+
     def splitter(self) -> Callable[[str], list[str]]:
         if self.probe is not None:
             if (tokeniser := self.tokeniser) is None:
@@ -117,8 +124,7 @@ class Snowball(Analysis, kind="snowball"):
             return lambda text: list(map(self._folded, _words(tokeniser, text)))
         english, turkish = self.language in ("english", "porter"), self.by_language and self.language == "turkish"
         ending = _CLITIC if english else _TURKISH_ENDING if turkish else None
-        unspaced = [word for word in self.stopwords if self.by_language and len(word) > 1 and _is_unspaced(word)]
-        phrases = re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True)))) if unspaced else None
+        phrases = self._stop_phrases
 
         def split(text: str) -> list[str]:
             text = self._folded(text)

@@ -93,6 +93,13 @@ def best(values: Floats, size: int, *, with_ties: bool) -> Ints:
     """Places, in rising order. A tie across the cut is all in or all out, so that no order of rows can matter."""
     if len(values) <= size:
         return np.arange(len(values))
+    if len(values) > 20 * REFERENCE_DEPTH and size < len(above := np.flatnonzero(values > values.min())):
+        # Over a whole collection most scores are the lowest, and NumPy partitions equal values slowly.
+        return above[_best(values[above], size, with_ties)]
+    return _best(values, size, with_ties)
+
+
+def _best(values: Floats, size: int, with_ties: bool) -> Ints:
     if with_ties:
         return np.flatnonzero(values >= np.partition(values, -size)[-size])
     return np.flatnonzero(values > np.partition(values, -size - 1)[-size - 1])

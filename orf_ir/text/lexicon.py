@@ -7,6 +7,7 @@ import numpy as np
 from orf_ir import arrow_compute as pc
 from orf_ir.arrays import Ints, Texts, take, to_numpy
 from orf_ir.compiled import kernel
+from orf_ir.threads import cached
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,13 @@ class Lexicon:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    @cached
+    def ranks(self) -> Ints:
+        """For each string, its place in `order`."""
+        ranks = np.empty(len(self), np.int32)
+        ranks[self.order] = np.arange(len(self))
+        return ranks
 
     def repeated(self) -> str | None:
         """A string that is here twice, if there is one."""

@@ -1,6 +1,7 @@
 """ICM as a first stage."""
 
 import copy
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,9 @@ from orf_ir.text.content import as_statistics
 from orf_ir.text.feedback import Feedback
 from orf_ir.text.retrieval import Search
 from orf_ir.text.scoring import ICM
-from orf_ir.transformers.results import RANKING_COLUMNS, for_each_query, in_order, queries_of, refuse_repeated_queries
+from orf_ir.transformers.results import RANKING_COLUMNS, for_some_queries, in_order, queries_of, refuse_repeated_queries
 from orf_ir.transformers.sources import ReadsDocuments
-from orf_ir.trec.frames import text_column
+from orf_ir.trec.frames import joined, text_column
 from orf_ir.type_aliases import IndexLike
 
 
@@ -72,18 +73,22 @@ class ICMRetriever(ReadsDocuments):
         statistics, model, every = as_statistics(self._content().statistics), self._settings(ICM), np.arange(len(inp))
         queries, _ = model.prepare(statistics, queries_of(inp, every, every))
         search, depth = Search(statistics, model, self._feedback()), whole_number(self.num_results, "num_results")
-        found = for_each_query(lambda query: search(queries[query], depth), range(len(inp)), "retrieving")
-        rows, scores = zip(*found, strict=True)
-        sizes = np.array(list(map(len, rows)))
-        if not sizes.all():
-            empty = (
-                f"{count(int((sizes == 0).sum()), 'query', 'queries')}, such as qid {inp['qid'].iloc[sizes.argmin()]!r}"
+        lexicon = statistics.docnos
+
+        def retrieve(some: range) -> dict[str, Any]:
+            rows, scores = zip(*(search(queries[query], depth) for query in some), strict=True)
+            query, documents = np.repeat(some, list(map(len, rows))), np.concatenate(rows)
+            values = np.concatenate(scores)
+            order = rank_order(query - some.start, [values, lambda: lexicon.ranks[documents]], None, depth)
+            return {"query": query[order], "docno": take(lexicon.texts, documents[order]), "value": values[order]}
+
+        query, docnos, values = joined(for_some_queries(retrieve, range(len(inp)), "retrieving")).values()
+        if len(empty := np.flatnonzero(np.bincount(query, minlength=len(inp)) == 0)):
+            note(
+                f"no document shares an informative term with {count(len(empty), 'query', 'queries')},"
+                f" such as qid {inp['qid'].iloc[empty[0]]!r}"
             )
-            note(f"no document shares an informative term with {empty}")
-        query, documents, values = every.repeat(sizes), np.concatenate(rows), np.concatenate(scores)
-        order = rank_order(query, [values], lambda some: take(statistics.docnos.texts, documents[some]), depth)
-        docnos = text_column(take(statistics.docnos.texts, documents[order]))
-        return in_order(inp, query[order], query[order], values[order], docno=docnos)
+        return in_order(inp, query, query, values, docno=text_column(docnos))
 
     def fuse_rank_cutoff(self, k: int) -> "ICMRetriever | None":
         if k < 1:

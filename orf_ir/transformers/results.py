@@ -1,8 +1,9 @@
 """What the transformers share in handling frames, and in describing themselves."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from inspect import signature
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -86,11 +87,13 @@ class Candidates:
         return in_order(results, self.order[better], query, values[better])
 
 
-def for_each_query(work: Callable[[int], T], queries: range, label: str) -> Iterator[T]:
+def for_some_queries(work: Callable[[range], T], queries: range, label: str) -> Iterable[T]:
     parts = [queries[start : start + _QUERIES_A_TASK] for start in range(0, len(queries), _QUERIES_A_TASK)]
-    done = in_threads(lambda part: list(map(work, part)), parts, parallel=len(parts) > 1)
-    for part in progress(done, label, len(parts)):
-        yield from part
+    return progress(in_threads(work, parts, parallel=len(parts) > 1), label, len(parts))
+
+
+def for_each_query(work: Callable[[int], T], queries: range, label: str) -> Iterable[T]:
+    return chain.from_iterable(for_some_queries(lambda part: list(map(work, part)), queries, label))
 
 
 def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Key) -> pd.DataFrame:
@@ -106,8 +109,8 @@ def in_order(frame: pd.DataFrame, rows: Ints, query: Ints, values: Floats, **col
         "rank": positions_within(np.bincount(query)),
         "raw_score": values,
     }
-    kept = {name: None if name in ranking else taken(column_of(frame, name), rows) for name in frame.columns}
-    return pd.DataFrame(kept | columns | ranking, copy=False)
+    kept = {name: None if name in ranking else taken(column_of(frame, name), rows) for name in frame.columns.tolist()}
+    return pd.DataFrame(kept | columns | ranking, pd.RangeIndex(len(rows)), copy=False)
 
 
 def taken(column: Any, rows: Ints) -> Any:
@@ -126,10 +129,12 @@ def queries_of(frame: pd.DataFrame, query: Ints, firsts: Ints) -> Sequence[Any]:
         if not all(isinstance(one, dict) for one in weights):
             raise InputError("each value of query_toks must be a dict from terms to weights")
         return weights
-    if (missing := frame["query"].isna().to_numpy()).any():
+    if (missing := pd.isna(column_of(frame, "query"))).any():
         raise InputError(f"column 'query' has no value for qid {frame['qid'].iloc[missing.argmax()]!r}")
     texts = frame_ids(frame, "query")
     own = take(texts, firsts)
+    if len(own) == len(texts):
+        return own.to_pylist()
     # Only where the query or its text changes: copying a long query for every row would take longer than scoring.
     changes = 1 + np.flatnonzero(to_numpy(pc.not_equal(texts[1:], texts[:-1])) | (query[1:] != query[:-1]))
     differing = changes[to_numpy(pc.not_equal(take(texts, changes), take(own, query[changes])))]
