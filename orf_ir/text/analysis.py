@@ -65,6 +65,7 @@ class _Spacing(dict[int, str | None]):
 
 
 _SPACING = _Spacing()
+_ASCII_SPACING = bytes(range(128)).decode().translate(_SPACING).encode() + bytes(128)  # the same, but faster
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,9 @@ class Snowball(Analysis, kind="snowball"):
             return text
         if self.by_language and self.language == "turkish":
             text = unicodedata.normalize("NFC", text).replace("I", "ı")
-        if self.by_language and not text.isascii():
+        if text.isascii():
+            return text.lower()
+        if self.by_language:
             return unicodedata.normalize("NFKC", _STRESS.sub("", text)).casefold().replace("i\u0307", "i")
         return unicodedata.normalize("NFKC", text).casefold()
 
@@ -130,6 +133,8 @@ class Snowball(Analysis, kind="snowball"):
             text = self._folded(text)
             if ending and ("'" in text or "’" in text):
                 text = ending.sub("", text)
+            if text.isascii():
+                return text.encode().translate(_ASCII_SPACING).decode().split()
             return (phrases.sub(" ", text) if phrases else text).translate(_SPACING).split()
 
         return split

@@ -95,9 +95,16 @@ def count_documents(documents: Any, fields: Fields | None, analysis: Analysis) -
     weights, counter = field_weights(fields), TermCounter(analysis)
 
     def blocks() -> Iterator[tuple[list[Any], sparse.csr_array]]:
-        for batch in batches(enumerate(progress(chain(start, records), "indexing"), 1), _TEXTS_AT_ONCE):
-            texts = [text for place, record in batch for text in _texts(place, record, weights)]
-            yield [record["docno"] for _, record in batch], counter.count(texts, list(weights.values()))
+        for part, batch in enumerate(batches(progress(chain(start, records), "indexing"), _TEXTS_AT_ONCE)):
+            try:
+                docnos, texts = [one["docno"] for one in batch], [one[name] for one in batch for name in weights]
+                if set(map(type, texts)) != {str}:
+                    raise TypeError
+            except (KeyError, IndexError, TypeError):  # some text is missing, or a record is at fault
+                numbered = enumerate(batch, part * _TEXTS_AT_ONCE + 1)
+                texts = [text for place, record in numbered for text in _texts(place, record, weights)]
+                docnos = [record["docno"] for record in batch]
+            yield docnos, counter.count(texts, list(weights.values()))
 
     return Counted(blocks(), counter.terms, analysis, weights)
 
@@ -107,8 +114,6 @@ def _texts(place: int, record: Any, fields: Collection[str]) -> list[str]:
     if not isinstance(record, Mapping) or "docno" not in record or (place == 1 and not record.keys() >= set(fields)):
         raise InputError(f"document {place} must be a dict with keys {['docno', *fields]}: {record!r:.80}")
     texts = [record.get(name) for name in fields]
-    if all(type(text) is str for text in texts):
-        return texts  # type: ignore[return-value]
     missing = [text is None or (isinstance(text, float) and text != text) for text in texts]
     if all(missing) or not all(absent or isinstance(text, str) for text, absent in zip(texts, missing, strict=True)):
         raise InputError(f"document {record['docno']!r} has {texts!r:.60} in {list(fields)}; write '' for no text")

@@ -59,9 +59,8 @@ class Reader:
             raise ValueError(f"{name} has the wrong size")
         checksum = 0
         for start in range(0, entry["size"] if checked else 0, _CHECKED_AT_ONCE):
-            part = np.fromfile(
-                path, dtype, _CHECKED_AT_ONCE, offset=start * dtype.itemsize
-            )  # mapping would count as memory
+            size = min(_CHECKED_AT_ONCE, entry["size"] - start)
+            part = np.fromfile(path, dtype, size, offset=start * dtype.itemsize)  # mapping would count as memory
             checksum = crc32(part.view(np.uint8).data, checksum)
             if below is not None and not 0 <= part.min() <= part.max() < below:
                 raise ValueError(f"{name} is out of range")

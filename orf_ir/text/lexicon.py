@@ -9,6 +9,8 @@ from orf_ir.arrays import Ints, Texts, take, to_numpy
 from orf_ir.compiled import kernel
 from orf_ir.threads import cached
 
+_FEW = 4096
+
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
@@ -39,7 +41,10 @@ class Lexicon:
         """The position of each wanted string, or -1."""
         if not len(wanted) or not len(self):
             return np.full(len(wanted), -1)
-        return _search(*_buffers(self.texts), self.order, *_buffers(wanted))
+        if len(wanted) <= _FEW:
+            return _search(*_buffers(self.texts), self.order, *_buffers(wanted))
+        encoded = wanted.dictionary_encode()  # many queries share documents, and hashing is cheaper than searching
+        return _search(*_buffers(self.texts), self.order, *_buffers(encoded.dictionary))[to_numpy(encoded.indices)]
 
 
 def _buffers(texts: Texts) -> tuple[Ints, Ints]:

@@ -14,7 +14,7 @@ from orf_ir.text.queries import Query
 from orf_ir.text.statistics import Statistics
 
 BURSTINESS = 0.75
-_FILTER = (1 << 12) - 1
+_SLOTS = 1 << 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +59,19 @@ class Outcomes:
 def _shared(
     offsets: Ints, terms: Ints, counts: Floats, rows: Ints, half: Floats, wanted: Ints, weights: Floats
 ) -> Floats:
-    # A small table rules out most terms, where one as wide as the vocabulary would miss the cache.
-    possible = np.zeros(_FILTER + 1, np.bool_)
-    for term in wanted:
-        possible[term & _FILTER] = True
+    # A small hash table, where one as wide as the vocabulary would miss the cache.
+    latest, earlier = np.full(_SLOTS, -1, np.int32), np.empty(len(wanted), np.int32)
+    for at in range(len(wanted)):
+        earlier[at], latest[wanted[at] & (_SLOTS - 1)] = latest[wanted[at] & (_SLOTS - 1)], at
     shared = np.zeros(len(rows))
     for place in range(len(rows)):
-        at = 0
-        for entry in range(offsets[rows[place]], offsets[rows[place] + 1]):
-            term = terms[entry]
-            if possible[term & _FILTER]:
-                while at < len(wanted) - 1 and wanted[at] < term:
-                    at += 1
+        own = slice(offsets[rows[place]], offsets[rows[place] + 1])
+        for term, count in zip(terms[own], counts[own]):  # noqa: B905 - Numba has no strict
+            at = latest[term & (_SLOTS - 1)]
+            while at >= 0:
                 if wanted[at] == term:
-                    shared[place] += weights[at] * held(counts[entry], half[place])
+                    shared[place] += weights[at] * held(count, half[place])
+                at = earlier[at]
     return shared
 
 

@@ -38,8 +38,10 @@ def weighted_terms(statistics: Statistics, queries: Sequence[str | Mapping[str, 
                 bag[text] += weight
             else:
                 words += [(bag, word, weight) for word in split(text)]
-    for (bag, _, weight), term in zip(words, analysis.terms_of([word for _, word, _ in words]), strict=True):
-        if term:
+    distinct = list({word: None for _, word, _ in words})
+    term_of = dict(zip(distinct, analysis.terms_of(distinct), strict=True))
+    for bag, word, weight in words:
+        if term := term_of[word]:
             bag[term] += weight
     return [{term: weight for term, weight in bag.items() if weight} for bag in bags]
 

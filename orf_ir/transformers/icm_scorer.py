@@ -106,14 +106,16 @@ class ICMScorer(ReadsDocuments):
         self._validate(inp)
         if not len(inp):
             return reranked(inp, np.empty(0))
-        candidates, content = Candidates(inp), self._content()
+        candidates, content, feedback = Candidates(inp), self._content(), self._feedback()
         firsts = candidates.order[candidates.starts[:-1]]
         queries = [] if self.index is None else queries_of(inp, candidates.query, firsts)
         scored: list[Floats | None] = []
         for start in range(0, len(firsts), _QUERIES_AT_ONCE):
             some = range(start, min(start + _QUERIES_AT_ONCE, len(firsts)))
             on_terms = content.statistics and self._prepared(content.statistics, inp, candidates, some, queries)
-            scored += for_each_query(partial(self._score, inp, candidates, content, on_terms), some, "scoring")
+            scored += for_each_query(
+                partial(self._score, inp, candidates, content, feedback, on_terms), some, "scoring"
+            )
         if unmatched := [query for query, values in enumerate(scored) if values is None]:
             note(
                 f"ICMScorer kept the retriever's order for {count(len(unmatched), 'query', 'queries')} with no "
@@ -168,11 +170,11 @@ class ICMScorer(ReadsDocuments):
         return documents, GivenTexts([text for texts in numbers for text in texts], list(fields.values()), stored)
 
     def _score(
-        self, inp: pd.DataFrame, candidates: Candidates, content: Content, on_terms: Any, query: int
+        self, inp: pd.DataFrame, candidates: Candidates, content: Content, feedback: Feedback, on_terms: Any, query: int
     ) -> Floats | None:
         """None if nothing matched."""
         scores, matched, outcomes = on_terms(query) if on_terms else (np.zeros(0), False, None)
-        feedback, vectors = self._feedback(), None
+        vectors = None
         if self._uses_vectors:
             asked, vectors = _vectors(inp, candidates, content, query)
             near = self._settings(ICM).on_vectors(asked, vectors)

@@ -13,7 +13,7 @@ import pyterrier as pt
 from orf_ir import arrow_compute as pc
 from orf_ir.arrays import Floats, Ints, offsets_of, positions_within, take, to_numpy
 from orf_ir.messages import InputError, progress
-from orf_ir.ordering import Key, rank_order, strictly_falling
+from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
 from orf_ir.threads import in_threads
 from orf_ir.trec.rows import as_numbers, column_of, frame_ids
 
@@ -83,7 +83,7 @@ class Candidates:
     def reranked(self, results: pd.DataFrame, values: Floats) -> pd.DataFrame:
         """`values` follow `order`, and so do ties."""
         query = self.query[self.order]
-        better = rank_order(query, [values, -np.arange(len(values), dtype=np.float64)], self.docnos)
+        better = best_first(query, values)
         return in_order(results, self.order[better], query, values[better])
 
 
