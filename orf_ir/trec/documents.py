@@ -10,7 +10,7 @@ from typing import Any
 from orf_ir.messages import InputError, count
 from orf_ir.trec.datasets import dataset_name, dataset_records
 from orf_ir.trec.files import files_in, is_json, is_path, naming, open_bytes, text_blocks
-from orf_ir.trec.layout import find_name
+from orf_ir.trec.layout import PREAMBLE, find_name
 from orf_ir.trec.records import as_record, json_values, records_in
 from orf_ir.trec.rows import is_frame
 from orf_ir.type_aliases import FilePath
@@ -86,22 +86,24 @@ def _json_records(blocks: Iterator[tuple[int, bytes]]) -> Iterator[dict[str, Any
 
 def _table_records(blocks: Iterator[tuple[int, bytes]]) -> Iterator[dict[str, Any]]:
     lines = (f"{line}\n" for _, block in blocks for line in block.decode().split("\n")[:-1])
-    first = next(lines, "")
+    before = []
+    while PREAMBLE.fullmatch((first := next(lines, "")).encode()) and first:
+        before.append(first)
     for delimiter in "\t,;":
         header = [name.strip() for name in next(csv.reader([first[:10_000]], delimiter=delimiter), [])]
         if len(header) > 1 and find_name(header, _ID_NAMES) is not None:
             break
     else:
-        yield from _id_and_text(chain([first], lines))
+        yield from _id_and_text(chain(before, [first], lines))
         return
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=delimiter != "\t")
     try:
-        for row in filter(any, reader):
+        for row in (row for row in reader if any(map(str.strip, row))):
             if len(row) != len(header):
                 raise csv.Error(f"{count(len(row), 'field')} where the header names {len(header)}")
-            yield dict(zip(header, row, strict=True))
+            yield dict(zip(header, map(str.strip, row), strict=True))
     except csv.Error as error:
-        raise InputError(f"line {reader.line_num + 1}: {error}") from None
+        raise InputError(f"line {reader.line_num + 1 + len(before)}: {error}") from None
 
 
 def _id_and_text(lines: Iterable[str]) -> Iterator[dict[str, Any]]:

@@ -35,7 +35,7 @@ _TAG = 5
 _SAMPLE_LINES = 200
 _SHOWN = 80
 # Comments, rows of empty cells, NTCIR's description of the system, and Excel's hint of the delimiter.
-_PREAMBLE = re.compile(rb"(?:(?:[ \t]*#(?![,;])[^\n]*|[ \t,;]*|<SYSDESC>.*?</SYSDESC>[^\n]*|sep=.)\n)*", re.DOTALL)
+PREAMBLE = re.compile(rb"(?:(?:[ \t]*#(?![,;])[^\n]*|[ \t,;]*|<SYSDESC>.*?</SYSDESC>[^\n]*|sep=.)\n)*", re.DOTALL)
 # Most TSV files do not quote. Quotes are a writer's if they start a line, or guard what a writer has to guard.
 WRITTEN_QUOTES = re.compile(rb'^"[^"\t\n]*"\t|(?:^|\t)"[^"]*(?:""|\t|\n)', re.MULTILINE)
 _DATA_LINE = re.compile(rb"^[ \t,;]*[^#\s,;][^\n]*", re.MULTILINE)
@@ -81,7 +81,7 @@ def require_columns(names: Sequence[object], kind: Kind) -> dict[str, int]:
 
 def detect_layout(start: bytes, kind: Kind) -> Layout:
     """The layout of a text file, from its first lines."""
-    skipped = _PREAMBLE.match(start).end()  # type: ignore[union-attr]
+    skipped = PREAMBLE.match(start).end()  # type: ignore[union-attr]
     if skipped == len(start):
         raise InputError("it holds no rows")
     first = start[skipped : start.index(b"\n", skipped) + 1]

@@ -156,6 +156,7 @@ def test_a_tokeniser_of_ones_own_is_needed_again(tmp_path):
         '{"_id": "007", "title": "Cats", "text": "purr"}\n{"_id": 8, "title": null, "text": "bark"}\n',
         "007\tCats purr\n8\tbark\n",
         'id,title,text\r\n007,Cats,"purr\n"\r\n8,,bark\r\n',
+        'sep=,\ntext, docno\nCats purr, 007\n  \nbark, "8"\n',
         '[{"id": "007", "contents": "Cats purr"}, {"id": "8", "contents": "bark"}]',
     ],
 )
