@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Install the committed project outside the checkout, and fuse the demo with it.
+# Install the committed project outside the checkout, and run the README's main job and a few others with it.
 # Usage: scripts/check_install.sh wheel|git PYTHON
 set -euo pipefail
 repository=$(git rev-parse --show-toplevel)
@@ -14,6 +14,8 @@ else
   env/bin/pip install --quiet --no-compile "git+file://$repository"
 fi
 cp -r "$repository/runs/demo" demo
+env/bin/orf-ir fuse demo/runs -o fused.trec
+env/bin/orf-ir evaluate fused.trec demo/runs --qrels demo/qrels.txt
 env/bin/orf-ir fuse demo/runs -m copeland -o fused.trec
 env/bin/orf-ir check fused.trec --topics demo/topics.tsv
 env/bin/orf-ir compare demo/runs --qrels demo/qrels.txt --plot plot.png >/dev/null

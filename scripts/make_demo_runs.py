@@ -1,9 +1,9 @@
-"""Run four small retrieval systems over the demo collection."""
+"""Run four small retrieval systems over the demo collection, and write the files that runs/README.md lists."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -53,10 +53,27 @@ def cosine(documents: Floats, queries: Floats) -> Floats:
     return queries @ documents.T
 
 
+def write(path: Path, qids: Sequence[str], docnos: Sequence[str], matrix: Floats) -> None:
+    run = {
+        qid: {docno: score for docno, score in zip(docnos, scores.round(6), strict=True) if score > 0}
+        for qid, scores in zip(qids, matrix, strict=True)
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    orf_ir.write_run(run, path, tag=path.stem, depth=DEPTH)
+
+
+def halves(texts: dict[str, str], separator: str) -> dict[str, str]:
+    """Each text as two parts that overlap by a word."""
+    split = {name: text.split() for name, text in texts.items()}
+    parts = {name: (words[: len(words) // 2 + 1], words[len(words) // 2 :]) for name, words in split.items()}
+    return {f"{name}{separator}{at}": " ".join(part) for name, own in parts.items() for at, part in enumerate(own, 1)}
+
+
 def main() -> None:
-    records = [json.loads(line) for line in (DEMO / "docs.jsonl").read_text().splitlines()]
-    topics = orf_ir.read_topics(DEMO / "topics.tsv")
-    texts = [record["text"] for record in records], list(topics["query"])
+    records = map(json.loads, (DEMO / "docs.jsonl").read_text().splitlines())
+    documents = {record["docno"]: record["text"] for record in records}
+    topics = dict(orf_ir.read_topics(DEMO / "topics.tsv").to_numpy())
+    texts = list(documents.values()), list(topics.values())
     words = count_terms(*texts, stems)
     latent = embed(*words, dimensions=20)
     np.save(DEMO / "doc_vectors.npy", latent[0].astype(np.float16))
@@ -67,11 +84,18 @@ def main() -> None:
         "ngrams": cosine(*embed(*count_terms(*texts, four_grams))),
     }
     for name, matrix in systems.items():
-        run = {
-            qid: {record["docno"]: score for record, score in zip(records, scores.round(6), strict=True) if score > 0}
-            for qid, scores in zip(topics["qid"], matrix, strict=True)
-        }
-        orf_ir.write_run(run, DEMO / "runs" / f"{name}.trec", tag=name, depth=DEPTH)
+        write(DEMO / "runs" / f"{name}.trec", list(topics), list(documents), matrix)
+
+    for name, units, queries in (("passages", halves(documents, "#"), topics), ("variants", documents, halves(topics, "_"))):
+        scores = bm25(*count_terms(list(units.values()), list(queries.values()), stems), k1=1.2, b=0.75)
+        write(DEMO / f"{name}.trec", list(queries), list(units), scores)
+
+    judgements = (DEMO / "qrels.txt").read_text().splitlines(keepends=True)
+    for name, some in (("first", slice(None, 6)), ("second", slice(6, None))):
+        folder, qids = DEMO.parent / "suite" / name, list(topics)[some]
+        for system in ("bm25", "lsa", "ngrams"):
+            write(folder / "runs" / f"{system}.trec", qids, list(documents), systems[system][some])
+        (folder / "qrels.txt").write_text("".join(line for line in judgements if line.split()[0] in qids))
 
 
 if __name__ == "__main__":

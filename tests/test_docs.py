@@ -20,6 +20,8 @@ def runnable(remark):
     needed = remark.removeprefix("needs: ")
     if needed == "pyserini":
         return bool(os.environ.get("ORF_IR_JAVA"))
+    if needed == "models":
+        return bool(os.environ.get("ORF_IR_MODELS"))
     return not remark or (needed != remark and find_spec(needed))
 
 
@@ -48,6 +50,12 @@ def test_the_methods_page_follows_the_registry(script):
     page = generator.PAGE.read_text("utf-8")
     assert "| oiq_copula |" in page
     assert generator.updated(page) == page, "run scripts/make_methods_page.py"
+
+
+def test_the_reference_follows_the_docstrings(script):
+    generator = script("make_reference")
+    assert "### fuse_query" in generator.page()
+    assert generator.page() == generator.PAGE.read_text("utf-8"), "run scripts/make_reference.py"
 
 
 def test_the_hybrid_experiment_takes_an_ir_datasets_collection(script, demo, tmp_path, monkeypatch):

@@ -61,12 +61,12 @@ class Rankings:
 
     @cached
     def query(self) -> Ints:
-        """For each document."""
+        """For each document, the number of its query."""
         return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached
     def run(self) -> Ints:
-        """For each entry."""
+        """For each entry, the number of its run."""
         return np.arange(self.n_runs).repeat(self.depths.sum(axis=1))
 
     @cached
