@@ -86,7 +86,10 @@ def main() -> None:
     for name, matrix in systems.items():
         write(DEMO / "runs" / f"{name}.trec", list(topics), list(documents), matrix)
 
-    for name, units, queries in (("passages", halves(documents, "#"), topics), ("variants", documents, halves(topics, "_"))):
+    for name, units, queries in (
+        ("passages", halves(documents, "#"), topics),
+        ("variants", documents, halves(topics, "_")),
+    ):
         scores = bm25(*count_terms(list(units.values()), list(queries.values()), stems), k1=1.2, b=0.75)
         write(DEMO / f"{name}.trec", list(queries), list(units), scores)
 

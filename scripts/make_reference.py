@@ -58,7 +58,9 @@ def entry(name: str, value: Any) -> str:
     function = value if inspect.isfunction(value) else vars(value).get("__init__")
     written = function and function.__code__.co_filename.endswith(".py")
     parts = [signature(name, function)] if written else []
-    return "\n\n".join([f"### {name}", *parts, prose(value.__doc__), *(members(value) if inspect.isclass(value) else ())])
+    return "\n\n".join(
+        [f"### {name}", *parts, prose(value.__doc__), *(members(value) if inspect.isclass(value) else ())]
+    )
 
 
 def page() -> str:
