@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from orf_ir.arrays import starts_group, to_numpy
+from orf_ir.arrays import starts_group
 from orf_ir.messages import note
 from orf_ir.ordering import best_first
 from orf_ir.trec.store import Batch, Run, RunSet
@@ -28,11 +28,10 @@ def score_trend(run: Run) -> set[str]:
     segments = [segment for segment in run.segments if len(segment.sizes)]
     if not segments:
         return set()
-    glance = segments[0].read(int(segments[0].starts[0]), min(int(segments[0].sizes[0]), _GLANCE_ROWS))
-    scores, ranks = to_numpy(glance["score"]), to_numpy(glance["rank"])
+    _, scores, ranks = segments[0].read(int(segments[0].starts[0]), min(int(segments[0].sizes[0]), _GLANCE_ROWS))
     if ((ranks[1:] > ranks[:-1]) & (scores[1:] < scores[:-1])).any():
         return {"falls"}
-    if not any(to_numpy(segment.read(0, int(segment.sizes.sum()))["rank"]).any() for segment in segments):
+    if not any(segment.read(0, int(segment.sizes.sum())).ranks.any() for segment in segments):
         return set()
     trend = set()
     for rises, falls in map(score_steps, RunSet([run]).batches()):

@@ -7,21 +7,38 @@ import threading
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from orf_ir.arrays import TEXT, offsets_of, text_bytes, text_lengths, to_numpy
+from orf_ir.arrays import TEXT, Floats, Ints, Texts, offsets_of, take, text_bytes, text_lengths
 from orf_ir.parameters import from_environment
-
-Reader: TypeAlias = Callable[[int, int], pa.RecordBatch]  # takes the first row and the number of rows
 
 _DEFAULT_BUDGET_MB = 512
 
 
+class Columns(NamedTuple):
+    """What is stored of a run's rows."""
+
+    docnos: Texts
+    scores: Floats
+    ranks: Floats
+
+    def stretch(self, first: int, n_rows: int) -> "Columns":
+        rows = slice(first, first + n_rows)
+        return Columns(self.docnos.slice(first, n_rows), self.scores[rows], self.ranks[rows])
+
+    def at(self, rows: Ints) -> "Columns":
+        return Columns(take(self.docnos, rows), self.scores[rows], self.ranks[rows])
+
+
+Reader: TypeAlias = Callable[[int, int], Columns]  # takes the first row and the number of rows
+
+
 class Spill:
-    """Holds batches in memory up to a budget, and later ones in a file that has no name, so nothing can outlive us.
+    """Holds rows in memory up to a budget, and later ones in a file that has no name, so nothing can outlive us.
 
     The file is read, not mapped: a batch of queries takes a few pages from each of hundreds of places.
     """
@@ -32,16 +49,15 @@ class Spill:
         self._file: io.FileIO | None = None
         self._lock = threading.Lock()
 
-    def keep(self, batch: pa.RecordBatch) -> Reader:
-        """`batch` holds docno, score and rank."""
+    def keep(self, columns: Columns) -> Reader:
         with self._lock:
-            self._room -= batch.nbytes
+            self._room -= sum(column.nbytes for column in columns)
             if self._room >= 0:
-                return batch.slice
-        docnos, scores, ranks = batch.columns
-        columns = offsets_of(text_lengths(docnos)), text_bytes(docnos), to_numpy(scores), to_numpy(ranks)
+                return columns.stretch
+        rows = _packed(columns)
         try:
-            return partial(self._read, batch.schema, [self._append(pa.py_buffer(data)) for data in columns])
+            places = self._append(text_bytes(columns.docnos)), self._append(pa.py_buffer(rows.view(np.uint8)))
+            return partial(self._read, rows.dtype, *places)
         except OSError as error:
             raise OSError(error.errno, f"{error.strerror} (set TMPDIR to move it)", tempfile.gettempdir()) from None
 
@@ -63,12 +79,18 @@ class Spill:
             self._file.seek(start)
             return self._file.read(size)
 
-    def _read(self, schema: pa.Schema, places: list[int], first: int, n_rows: int) -> pa.RecordBatch:
-        offsets_at, text_at, *numbers_at = places
-        offsets = np.frombuffer(self._bytes(offsets_at + 8 * first, 8 * (n_rows + 1)), np.int64)
-        text = self._bytes(text_at + int(offsets[0]), int(offsets[-1] - offsets[0]))
-        columns = [pa.Array.from_buffers(TEXT, n_rows, [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(text)])]
-        for place in numbers_at:
-            numbers = pa.py_buffer(self._bytes(place + 8 * first, 8 * n_rows))
-            columns.append(pa.Array.from_buffers(pa.float64(), n_rows, [None, numbers]))
-        return pa.RecordBatch.from_arrays(columns, schema=schema)
+    def _read(self, record: np.dtype[Any], text_at: int, rows_at: int, first: int, n_rows: int) -> Columns:
+        rows = np.frombuffer(self._bytes(rows_at + record.itemsize * first, record.itemsize * (n_rows + 1)), record)
+        offsets = rows["offset"].astype(np.int64)
+        start, stop = offsets.item(0), offsets.item(-1)
+        buffers = [None, pa.py_buffer(offsets - start), pa.py_buffer(self._bytes(text_at + start, stop - start))]
+        return Columns(pa.Array.from_buffers(TEXT, n_rows, buffers), rows["score"][:-1], rows["rank"][:-1])
+
+
+def _packed(columns: Columns) -> NDArray[Any]:
+    """A narrow record for each row, and one for the end, so that a stretch takes one small read beside its docnos."""
+    offsets = offsets_of(text_lengths(columns.docnos))
+    rank = np.float32 if np.abs(columns.ranks).max(initial=0) < 2**23 else np.float64  # ranks are whole, or halves
+    rows = np.zeros(len(offsets), [("score", np.float64), ("rank", rank), ("offset", np.min_scalar_type(offsets[-1]))])
+    rows["offset"], rows["score"][:-1], rows["rank"][:-1] = offsets, columns.scores, columns.ranks
+    return rows

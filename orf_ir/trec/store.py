@@ -18,11 +18,10 @@ from orf_ir.arrays import (
     places_among,
     spans,
     take,
-    to_arrow,
     to_numpy,
 )
 from orf_ir.trec.rows import Rows
-from orf_ir.trec.spill import Reader, Spill
+from orf_ir.trec.spill import Columns, Reader, Spill
 
 BATCH_ROWS = 1 << 17
 _LONG_STRETCH = 200
@@ -48,12 +47,11 @@ class Segment:
     qids: Texts
     starts: Ints
     sizes: Ints
-    read: Reader  # docno, score, rank
+    read: Reader
 
     @classmethod
     def of(cls, rows: Rows, spill: Spill | None = None) -> "Segment":
-        columns = {"docno": rows.docnos, "score": to_arrow(rows.scores), "rank": to_arrow(rows.ranks)}
-        batch = pa.RecordBatch.from_pydict(columns)
+        columns = Columns(rows.docnos, rows.scores, rows.ranks)
         changes = to_numpy(pc.not_equal(rows.qids[1:], rows.qids[:-1]))
         starts: Ints = np.flatnonzero(np.append(len(rows) > 0, changes))
         qids, sizes = take(rows.qids, starts), np.diff(starts, append=len(rows))
@@ -62,10 +60,10 @@ class Segment:
             qids, query = number_queries(qids)
             if (query[1:] < query[:-1]).any():
                 order = np.argsort(query, kind="stable")
-                batch = take(batch, spans(starts[order], sizes[order]))
+                columns = columns.at(spans(starts[order], sizes[order]))
             sizes = np.bincount(query, sizes).astype(np.int64)
             starts = offsets_of(sizes)[:-1]
-        return cls(qids, starts, sizes, spill.keep(batch) if spill else batch.slice)
+        return cls(qids, starts, sizes, spill.keep(columns) if spill else columns.stretch)
 
     def at(self, stretches: Ints) -> "Segment":
         return Segment(take(self.qids, stretches), self.starts[stretches], self.sizes[stretches], self.read)
@@ -156,18 +154,15 @@ class RunSet:
         long = len(size) * _LONG_STRETCH <= size.sum()
         order = np.argsort(self._run_of[segment] if long else segment, kind="stable")
         segment, query, start, size = stretches[:, order]
-        docnos, scores, ranks = self._read(segment, start, size).columns
         return Batch(
             self.qids[queries.start : queries.stop],
             self.depths[:, queries.start : queries.stop],
             np.repeat(self._run_of[segment] * len(queries) + query - queries.start, size),
-            docnos,
-            to_numpy(scores),
-            to_numpy(ranks),
+            *self._read(segment, start, size),
             np.array([run.distances for run in self.runs]),
         )
 
-    def _read(self, segment: Ints, start: Ints, size: Ints) -> pa.RecordBatch:
+    def _read(self, segment: Ints, start: Ints, size: Ints) -> Columns:
         """Stretches with short gaps between them are read as one, and the gaps dropped afterwards."""
         gaps = np.append(0, start[1:] - (start + size)[:-1])
         apart = np.append(True, segment[1:] != segment[:-1]) | (gaps < 0) | (gaps >= _LONG_STRETCH)
@@ -176,8 +171,11 @@ class RunSet:
         reads = zip(
             segment[cuts].tolist(), start[cuts].tolist(), np.add.reduceat(size + gaps, cuts).tolist(), strict=True
         )
-        rows = pa.concat_batches([self._segments[index].read(offset, length) for index, offset, length in reads])
-        return take(rows, spans(np.cumsum(size + gaps) - size, size)) if gaps.any() else rows
+        docnos, *numbers = zip(
+            *(self._segments[index].read(offset, length) for index, offset, length in reads), strict=True
+        )
+        rows = Columns(join_texts(docnos), *(np.concatenate(parts, dtype=np.float64) for parts in numbers))
+        return rows.at(spans(np.cumsum(size + gaps) - size, size)) if gaps.any() else rows
 
     def batches(self) -> Iterator[Batch]:
         return map(self.batch, self.ranges)

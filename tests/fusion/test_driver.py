@@ -116,6 +116,13 @@ def test_runs_spilled_to_disk_give_the_same_result(monkeypatch, tmp_path):
     pd.testing.assert_frame_equal(orf_ir.fuse(tmp_path), expected, check_exact=True)
 
 
+@pytest.mark.parametrize("first", [0.5, 2**23 - 1.5, 2**24, 2**40])
+def test_spilled_ranks_still_order_equal_scores(monkeypatch, tmp_path, first):
+    (tmp_path / "run").write_text("".join(f"1 Q0 {docno} {first + at / 2} 7 t\n" for at, docno in enumerate("abc")))
+    monkeypatch.setenv("ORF_IR_MEMORY_MB", "0")
+    assert list(orf_ir.read_run(tmp_path / "run")["docno"]) == ["a", "b", "c"]
+
+
 def test_a_query_past_the_quadratic_limit_is_refused(monkeypatch):
     monkeypatch.setattr(Copeland, "most_documents", 12)
     assert len(orf_ir.fuse(random_runs(0, n_docs=12, full=True), "copeland")) == 36
