@@ -136,3 +136,36 @@ def test_a_damaged_model_is_refused(tmp_path, change, cause):
     (tmp_path / "model").write_text(json.dumps(VERSION_1 | change))
     with pytest.raises(orf_ir.InputError, match=cause):
         orf_ir.load_model(tmp_path / "model")
+
+
+@pytest.mark.parametrize(("topics", "relevant", "thin"), [(5, 4, False), (4, 9, True), (6, 3, True)])
+def test_evidence_is_thin_under_five_topics_or_twenty_relevant_documents(recwarn, topics, relevant, thin):
+    qrels = {qid: dict.fromkeys(list(RUNS["system0"][qid])[:relevant], 1) for qid in list(QRELS)[:topics]}
+    orf_ir.fit(RUNS, qrels)
+    assert any("stays close to the default" in str(note.message) for note in recwarn) == thin
+
+
+@pytest.mark.parametrize("weights", [(0.15, 0.85), (0.7, 0.3), (0.5, 0, 0.5)])
+def test_the_weights_that_made_the_labels_are_found(weights):
+    runs, _ = campaign(0, noises=(1,) * len(weights))
+    qrels = orf_ir.fuse(runs, f"combsum(weights={weights})", 10)[["qid", "docno"]].assign(label=1)
+    assert orf_ir.fit(runs, qrels, "combsum").method.weights == pytest.approx(weights, abs=0.03)
+
+
+def test_many_runs_are_weighted_by_their_quality():
+    runs, qrels = campaign(0, noises=(0.4, 1, 4, 4, 4, 4))
+    weights = orf_ir.fit(runs, qrels, "combsum").method.weights
+    assert weights[0] > weights[1] > max(weights[2:])
+
+
+def test_a_model_is_renamed_in_part_and_never_ambiguously():
+    model = orf_ir.fit(RUNS, QRELS)
+    assert model.renamed({"system1": "dense"}).runs == ("system0", "dense", "system2")
+    for names in (["a", "a", "b"], ["a", "b"], "abc", {"system0": "system1"}, {"absent": "a"}):
+        with pytest.raises(orf_ir.InputError):
+            model.renamed(names)
+
+
+def test_qrels_that_spell_docnos_differently_are_explained():
+    with pytest.raises(orf_ir.InputError, match="upper and lower case"):
+        orf_ir.fit(RUNS, {qid: {docno.upper(): 1 for docno in labels} for qid, labels in QRELS.items()})

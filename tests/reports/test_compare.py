@@ -119,3 +119,8 @@ def test_transformers_are_compared_on_topics():
     comparison = orf_ir.compare(branches, QRELS, ["rrf"], topics=pd.DataFrame({"qid": list(QRELS), "query": ""}))
     pd.testing.assert_frame_equal(comparison.table, orf_ir.compare(RUNS, QRELS, ["rrf"]).table)
     assert "<table>" in comparison._repr_html_()
+
+
+@pytest.mark.parametrize(("given", "meant"), [("lsa", "lsa.trec"), ("rrf(k = 60)", "rrf")])
+def test_a_baseline_by_short_name_or_another_spelling(demo, given, meant):
+    assert orf_ir.compare(demo / "runs", demo / "qrels.txt", ["combsum", "rrf"], baseline=given).baseline == meant

@@ -75,3 +75,17 @@ def test_inspect_lists_bad_rows_and_says_what_its_weight_is(save):
     shown = str(orf_ir.inspect(save("1 Q0 a 1 2 t\n1 Q0 b 2 nan t\n")))
     assert "1 bad row" in shown
     assert "vote_share" in shown
+
+
+def test_explain_prints_ranks_from_one_with_their_shares():
+    lines = [line.split() for line in str(orf_ir.explain(RUNS, 1, method="rrf(k=0)", top=2)).splitlines()]
+    assert lines[1] == ["fused", "rank", "1", "2"]
+    assert lines[3:5] == [["x", "2", "(33%)", "1", "(100%)"], ["y", "1", "(67%)", "-"]]
+    shown = str(orf_ir.explain([ranking("a", "b"), {"1": {"a": 1, "b": 1}}], 1, "b", "uir"))
+    assert all(words in shown for words in ("no shares", "b is dominated by 1 document", ": a\n"))
+
+
+def test_a_topic_that_a_run_lacks_says_nothing_of_its_depth_or_likeness():
+    found = orf_ir.inspect([ranking("a", "b", "c") | {"2": {"a": 1}}, ranking("a", "b", "c")])
+    assert (list(found.table["min_depth"]), found.near_copies) == ([1, 3], [["run1", "run2"]])
+    assert list(found.table["oddities"]) == ["", "lacks 1 topic"]

@@ -52,3 +52,15 @@ def test_an_audit_counts_unique_documents_and_leaves_each_team_out(save):
     assert list(audit.table["left_out"]) == pytest.approx([0, 1 / 2, (1 / 2 + 2 / 3) / 3])
     assert audit.tau == pytest.approx(stats.kendalltau(audit.table["AP"], audit.table["left_out"]).statistic)
     assert orders(orf_ir.pool(runs, 1))["1"][-1] == "n"
+
+
+def test_an_audit_of_three_teams_takes_out_only_what_one_team_brought():
+    runs = {"a": ranking("x", "s", "y"), "b": ranking("y", "s", "x"), "c": ranking("n", "s", "z")}
+    audit = orf_ir.audit_pool(runs, {"1": {"x": 1, "y": 1, "s": 1, "z": 1, "n": 0}}, 2)
+    assert list(audit.table["team_unique"]) == [1, 1, 0]
+    assert list(audit.table["left_out"]) == pytest.approx([(1 / 2 + 2 / 3) / 3] * 2 + [(1 / 2 + 2 / 3) / 4])
+
+
+def test_a_budget_that_cannot_be_spent_is_said():
+    with pytest.warns(orf_ir.Note, match="only 2 documents"):
+        assert len(orf_ir.pool([ranking("a", "b")], budget=3)) == 2

@@ -8,9 +8,11 @@ import pyterrier as pt
 import pyterrier.testing
 import pytest
 from samples import orders
+from scipy import stats
 
 import orf_ir
 from orf_ir import ICMFeedback, InputError, Note, TermIndex, Vectors
+from orf_ir.text.feedback import best
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +60,8 @@ def test_documents_on_the_best_ones_theme_rise(term_index, vectors, ranked):
     results = ranked[ranked["qid"] == "1"].sort_values("score", ascending=False)
     on_theme = results["docno"].str[1:].astype(int) % 4 == 0
     results.loc[results.index[on_theme][:5], "score"] += 3
-    best = ICMFeedback(term_index, vectors)(results)["docno"][:30].str[1:].astype(int)
-    assert (best % 4 == 0).mean() > 0.7
+    top = ICMFeedback(term_index, vectors)(results)["docno"][:30].str[1:].astype(int)
+    assert (top % 4 == 0).mean() > 0.7
 
 
 def test_a_document_with_no_content_keeps_its_rank(term_index, vectors, ranked):
@@ -69,6 +71,47 @@ def test_a_document_with_no_content_keeps_its_rank(term_index, vectors, ranked):
         order = orders(ICMFeedback(term_index, vectors)(results))["1"]
     assert [order.index(f"new{rank}") for rank in (0, 7, 219)] == [0, 7, 219]
     assert order != results["docno"].tolist()
+
+
+def test_the_others_score_as_if_a_document_with_no_content_were_absent(term_index, vectors, ranked):
+    results, step = ranked[ranked["qid"] == "1"], ICMFeedback(term_index, vectors)
+    stranger = pd.DataFrame({"qid": ["1"], "docno": "new", "score": 9.0})
+    np.testing.assert_array_equal(scores(step(pd.concat([results, stranger])), results), scores(step(results), results))
+
+
+def test_a_document_that_one_source_lacks_is_as_good_there_as_it_stood(term_index, vectors, ranked):
+    results = ranked[ranked["qid"] == "1"]
+    rows, known = results["docno"].str[1:].astype(int).to_numpy(), np.arange(len(results)) >= 30
+    partial = Vectors(results["docno"][known], vectors.matrix[rows[known]])
+    step = ICMFeedback(term_index, partial, feedback_weight=1, vector_share=1, smoothing=0)
+    found = scores(step(results), results)
+    line = stats.linregress(stats.zscore(results["score"])[~known], found[~known])
+    assert (line.rvalue, line.intercept, line.slope) == pytest.approx((1, found[known].mean(), found[known].std()))
+
+
+def test_a_term_that_one_document_holds_lifts_nothing():
+    texts = {"best": "common unique", "alike": "common", "other": "apart", "last": "apart"}
+    index = TermIndex.from_documents({"docno": docno, "text": text} for docno, text in texts.items())
+    results = pd.DataFrame({"qid": "1", "docno": list(texts), "score": [9, 1, 1, 0]})
+    assert orders(ICMFeedback(index, feedback=1, feedback_weight=1)(results))["1"][:2] == ["alike", "best"]
+
+
+def test_candidates_past_the_first_thousand_do_not_move_those():
+    random = np.random.default_rng(0)
+    results = pd.DataFrame({"qid": "1", "docno": list(map(str, range(1500))), "score": -np.log(np.arange(1, 1501))})
+    step = ICMFeedback(
+        vectors=Vectors(results["docno"], random.normal(size=(1500, 8)) + results[["score"]].to_numpy()), smoothing=0
+    )
+    assert scores(step(results), results[:1000]) == pytest.approx(
+        scores(step(results[:1000]), results[:1000]), abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("filled", [5, 5000])
+def test_the_best_of_a_whole_collection_are_those_of_a_sort(filled):
+    values = np.random.default_rng(0).permutation(np.append(np.arange(filled) // 3 + 1.0, np.zeros(30_000)))
+    assert list(best(values, 10, with_ties=True)) == list(np.flatnonzero(stats.rankdata(-values, "min") <= 10))
+    assert list(best(values, 10, with_ties=False)) == list(np.flatnonzero(stats.rankdata(-values, "max") <= 10))
 
 
 def test_no_match_at_all_is_an_error(term_index, vectors, ranked):
@@ -128,6 +171,11 @@ def test_bad_vectors_are_named_and_no_pickle_is_loaded(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             Vectors(docnos, matrix)
+    np.savez(tmp_path / "objects.npz", docnos=np.array(["a", "b"], object), vectors=np.eye(2))
+    (tmp_path / "pickled.npy").write_bytes(pickle.dumps(np.eye(2)))
+    for load in (lambda: Vectors.load(tmp_path / "objects.npz"), lambda: Vectors(["a", "b"], tmp_path / "pickled.npy")):
+        with pytest.raises(InputError, match="pickle"):
+            load()
 
 
 def test_every_interface_gives_one_ranking(cli, demo, tmp_path):
@@ -144,6 +192,8 @@ def test_every_interface_gives_one_ranking(cli, demo, tmp_path):
     assert orders(printed.rename(columns={0: "qid", 2: "docno"})) == expected
     assert orders(orf_ir.fuse(demo / "runs", depth=3, **content)) == {qid: docs[:3] for qid, docs in expected.items()}
     assert list(orf_ir.explain(demo / "runs", "1", **content).documents.index) == expected["1"][:10]
+    plain, explained = orders(orf_ir.fuse(demo / "runs"))["1"], orf_ir.explain(demo / "runs", "1", **content).documents
+    assert list(explained["rank_before_feedback"]) == [plain.index(docno) + 1 for docno in explained.index]
     table = orf_ir.compare(demo / "runs", demo / "qrels.txt", ["oiq_copula"], depth=None, **content).table
     fused = orf_ir.evaluate(orf_ir.fuse(demo / "runs", **content), demo / "qrels.txt")
     assert table.loc["oiq_copula + feedback", "AP"] == fused["AP"].item()

@@ -22,7 +22,9 @@ def large():
 
 
 @pytest.mark.parametrize("depth", [1, 50, 30_000])
-@pytest.mark.parametrize("options", [{}, {"length_scale": 3, "burstiness": 0}, {"feedback": 10}])
+@pytest.mark.parametrize(
+    "options", [{}, {"length_scale": 3, "burstiness": 0}, {"feedback": 10}, {"feedback": 3, "smoothing": 0}]
+)
 def test_it_returns_what_scoring_every_document_would(large, depth, options):
     everything = TOPICS.merge(pd.DataFrame({"docno": large.statistics.docnos.texts.to_pylist()}), how="cross")
     expected = ICMScorer(large, **options)(everything.assign(score=0.0))
@@ -38,6 +40,13 @@ def test_feedback_finds_documents_without_the_querys_words(prose):
     index, topics = TermIndex.from_documents(prose), pd.DataFrame({"qid": ["1"], "query": ["arrive"]})
     assert orders(index.retriever()(topics)) == {"1": ["p5"]}
     assert set(orders(index.retriever(feedback=10)(topics))["1"]) >= {"p5", "p2", "p0"}
+
+
+def test_weighted_terms_are_not_stemmed_again_and_plain_words_are():
+    documents = [{"docno": text, "text": text} for text in ("agreed", "agre")]  # their stems are agre and agr
+    retriever = TermIndex.from_documents(documents).retriever()
+    assert list(retriever(pd.DataFrame({"qid": ["1"], "query_toks": [{"agre": 1}]}))["docno"]) == ["agreed"]
+    assert list(retriever.search("agre")["docno"]) == ["agre"]
 
 
 def test_a_query_alone_in_a_batch_cut_off_or_pickled(term_index):

@@ -127,6 +127,14 @@ def test_damage_is_found_before_a_kernel_runs(term_index, tmp_path):
     assert len(TermIndex(tmp_path)) == 240
 
 
+def test_a_missing_title_is_no_text_and_a_failed_build_leaves_nothing(tmp_path):
+    documents = [{"docno": "a", "title": float("nan"), "text": "tides"}, {"docno": "b", "title": "moon", "text": None}]
+    assert TermIndex.from_documents(documents, fields=["title", "text"]).terms == ["tide", "moon"]
+    with pytest.raises(InputError, match="document 3 must be a dict"):
+        TermIndex.from_documents([*documents, {"text": "no id"}], tmp_path / "terms", fields=["title", "text"])
+    assert not list(tmp_path.iterdir())
+
+
 def test_what_a_killed_build_left_does_not_block_the_next(tmp_path):
     (tmp_path / f"data-{'0' * 32}").mkdir()
     assert one("word", path=tmp_path).terms == ["word"]
