@@ -153,3 +153,9 @@ def test_short_names_stay_telling_and_distinct(files, labels):
 def test_each_kind_of_plot_is_the_one_asked_for(board, tmp_path, kind, words):
     board.plot(tmp_path / "plot.svg", kind)
     assert words in (tmp_path / "plot.svg").read_text("utf-8")
+
+
+def test_chosen_columns_keep_the_ids_and_a_caption_stands_apart(cli, demo, board):
+    options = ["--qrels", demo / "qrels.txt", "--per-query", "--format", "tsv", "--columns", "AP"]
+    assert cli("evaluate", demo / "runs", *options).out.startswith("run\tqid\tAP\n")
+    assert "|\n\nEffectiveness" in board.render("markdown")

@@ -77,6 +77,9 @@ def test_the_others_score_as_if_a_document_with_no_content_were_absent(term_inde
     results, step = ranked[ranked["qid"] == "1"], ICMFeedback(term_index, vectors)
     stranger = pd.DataFrame({"qid": ["1"], "docno": "new", "score": 9.0})
     np.testing.assert_array_equal(scores(step(pd.concat([results, stranger])), results), scores(step(results), results))
+    in_column = results.merge(pd.DataFrame({"docno": vectors.docnos, "doc_vec": list(vectors.matrix)}))
+    found = ICMFeedback(term_index)(pd.concat([in_column, stranger]))
+    np.testing.assert_array_equal(scores(found, results), scores(step(results), results))
 
 
 def test_a_document_that_one_source_lacks_is_as_good_there_as_it_stood(term_index, vectors, ranked):
@@ -197,6 +200,12 @@ def test_every_interface_gives_one_ranking(cli, demo, tmp_path):
     table = orf_ir.compare(demo / "runs", demo / "qrels.txt", ["oiq_copula"], depth=None, **content).table
     fused = orf_ir.evaluate(orf_ir.fuse(demo / "runs", **content), demo / "qrels.txt")
     assert table.loc["oiq_copula + feedback", "AP"] == fused["AP"].item()
+
+
+def test_compare_adds_feedback_to_the_two_defaults(demo):
+    index = TermIndex.from_documents(demo / "docs.jsonl")
+    table = orf_ir.compare(demo / "runs", demo / "qrels.txt", folds=2, index=index).table
+    assert list(table.filter(like="feedback", axis=0).index) == ["oiq_copula + feedback", "oiq_learned + feedback"]
 
 
 def test_fitting_turns_down_feedback_that_misleads(term_index, ranked, tmp_path):

@@ -45,6 +45,7 @@ def test_counts_match_a_plain_count_however_the_stream_is_cut(corpus, prose, at_
         ("Die Häuser und der Garten", {"language": "de"}, ["haus", "gart"]),
         ("IRMAK İstanbul'da", {"language": "tr", "stopwords": []}, ["ırmak", "istanbul"]),
         ("молоко́ молоко", {"language": "ru"}, ["молок", "молок"]),
+        ("l'eau d’ici", {"language": None}, ["l", "eau", "d", "ici"]),
         ("我们的信息", {"language": "zh", "stopwords": ["我们", "的"]}, ["信", "息"]),
         ("to be \ud800", {"stopwords": []}, ["to", "be"]),
     ],
