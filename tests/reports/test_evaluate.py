@@ -2,6 +2,7 @@ import ir_measures
 import numpy as np
 import pandas as pd
 import pytest
+from ir_measures import AP, RR, Bpref, NumRet, P, R, Rprec, SetP, nDCG
 from samples import campaign, random_runs, ranking
 
 import orf_ir
@@ -13,13 +14,13 @@ RUNS, QRELS = campaign(0)
 
 @pytest.mark.parametrize(
     "measures",
-    [["AP", "nDCG@10", "Bpref", "NumRet", "SetP", "Rprec"], ["P@5", "nDCG@20", "R@10", "AP@7"], ["AP", "RR"]],
+    [[AP, nDCG @ 10, Bpref, NumRet, SetP, Rprec], [P @ 5, nDCG @ 20, R @ 10, AP @ 7], [AP, RR]],
 )
 @pytest.mark.parametrize("ties", [False, True])
 def test_values_are_those_of_ir_measures(measures, ties):
     (run,) = random_runs(1, n_runs=1, n_queries=25, n_docs=200, ties=ties)
-    expected = ir_measures.calc_aggregate(map(ir_measures.parse_measure, measures), QRELS, run)
-    assert dict(orf_ir.evaluate(run, QRELS, measures).iloc[0]) == pytest.approx(
+    expected = ir_measures.calc_aggregate(measures, QRELS, run)
+    assert dict(orf_ir.evaluate(run, QRELS, map(str, measures)).iloc[0]) == pytest.approx(
         {str(k): v for k, v in expected.items()}
     )
 
