@@ -112,7 +112,19 @@ def _json_records(text: str) -> Records:
         else:  # {qid: query} or {qid: {field: text}}
             fields = ((qid, as_record(one) if type(one) is tuple else {"query": one}) for qid, one in value)
             records += [(line, one | {"qid": qid}) for qid, one in fields]
-    return records
+    return [(line, turn) for line, record in records for turn in _turns(line, record)]
+
+
+def _turns(line: int, record: dict[str, Any]) -> list[dict[str, Any]]:
+    """In TREC's conversational tracks each turn is a topic, with an id such as 31_2."""
+    if type(turns := record.get("turn", record.get("turns"))) is not list:
+        return [record]
+    topics = []
+    for turn in map(as_record, turns):
+        if (number := turn.pop("number", turn.pop("turn_id", None))) is None:
+            raise InputError(f"line {line}: a turn of conversation {_id_of(line, record)} has no number")
+        topics.append({"qid": f"{_id_of(line, record)}_{id_text(number)}"} | turn)
+    return topics
 
 
 def _csv_rows(text: str, delimiter: str, first_line: int = 1) -> list[tuple[int, list[str]]]:
@@ -176,6 +188,8 @@ def _line_records(text: str, ids_only: bool) -> Records:
         _check_line(line, row, delimiter)
     if all(re.fullmatch(r"Q?\d+\s+\S+\s+-?\d+(\s+\S+\s+\S+)?", row[1]) for _, row in rows):
         raise InputError("it looks like qrels or a run, not topics")
+    if delimiter == ":" and len(rows) > 1 and all(re.match(r"[1-4]:", row[1]) for _, row in rows):
+        rows = [(line, [qid, query[2:]]) for line, (qid, query) in rows]  # the Million Query track's priorities
     return [(line, {"qid": row[0], "query": row[1]}) for line, row in rows]
 
 

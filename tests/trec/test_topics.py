@@ -12,6 +12,7 @@ TOPICS = [["301", "crime & law"], ["302", 'a "b", c']]
     [
         '301\tcrime & law\n302\ta "b", c\n',
         '301:crime & law\n302:a "b", c\n',
+        '301:1:crime & law\n302:4:a "b", c\n',
         'qid,query\r\n301,crime & law\r\n302,"a ""b"", c"\r\n',
         ',qid,query\n0,301,crime & law\n1,302,"a ""b"", c"\n',
         'query,qid,note\ncrime & law,301,x\n"a ""b"", c",302,y\n',
@@ -32,6 +33,17 @@ TOPICS = [["301", "crime & law"], ["302", 'a "b", c']]
 )
 def test_topics_as_people_have_them(save, content):
     assert orf_ir.read_topics(save(content)).to_numpy().tolist() == TOPICS
+
+
+def test_each_turn_of_a_conversation_is_a_topic(save):
+    turns = [{"number": 1, "raw_utterance": "What is a tide?"}, {"number": 2, "raw_utterance": "Why?"}]
+    path = save(json.dumps([{"number": 31, "title": "Tides", "turn": turns}]))
+    assert orf_ir.read_topics(path).to_numpy().tolist() == [["31_1", "What is a tide?"], ["31_2", "Why?"]]
+    turns = [{"turn_id": 3, "utterance": "Why?", "resolved_utterance": "Why are there tides?"}]
+    path = save(json.dumps([{"number": "9-1", "title": "Tides", "turns": turns}]))
+    assert orf_ir.read_topics(path, "resolved_utterance").to_numpy().tolist() == [["9-1_3", "Why are there tides?"]]
+    with pytest.raises(orf_ir.InputError, match="choose with field="):
+        orf_ir.read_topics(path)
 
 
 def test_a_field_can_be_chosen(save):
