@@ -23,7 +23,7 @@ from orf_ir.trec.runs import NAME_ATTRIBUTE, load_runs, named_sources
 from orf_ir.trec.store import RunSet
 from orf_ir.trec.submission import TAG_PATTERN, Breach, Rules, pattern
 from orf_ir.trec.suites import aligned, collections_of
-from orf_ir.trec.topics import load_topic_ids, load_topics
+from orf_ir.trec.topics import load_topic_ids, topics_frame
 from orf_ir.trec.writing import Writer
 from orf_ir.type_aliases import (
     Correction,
@@ -446,9 +446,7 @@ def read_topics(path: FilePath, field: str | Sequence[str] | None = None) -> Dat
     Returns:
         A frame of qid and query.
     """
-    import pandas as pd
-
-    return pd.DataFrame(load_topics(path, field).items(), columns=["qid", "query"])
+    return topics_frame(path, field)
 
 
 def write_run(run: RunLike, path: FilePath, tag: str = "orf_ir", *, depth: int | None = None) -> None:

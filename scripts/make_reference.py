@@ -18,7 +18,9 @@ INTRODUCTION = """# API reference
 `orf_ir/type_aliases.py`. Terms are explained in the [glossary](glossary.md).
 """
 # What only the driver and the learners call.
-INTERNAL = "having_given changed unfitted learned_parameters for_runs spelled entry_order only_run from_values"
+INTERNAL = (
+    "having_given changed unfitted learned_parameters for_runs spelled entry_order trec_eval_order only_run from_values"
+)
 
 
 def prose(docstring: str) -> str:

@@ -162,6 +162,10 @@ class Evaluator:
     def names(self) -> list[str]:
         return [str(measure) for measure in self.measures]
 
+    def needed(self, depth: int | None) -> int | None:
+        """How much the measures look at of rankings that are cut at `depth`."""
+        return min(filter(None, (depth, self.depth)), default=None)
+
     def per_query(self, rankings: Iterable[Ranked]) -> Floats:
         """Measures × queries."""
         values = np.zeros((len(self._rows), len(self.qrels)))

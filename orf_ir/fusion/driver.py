@@ -39,8 +39,7 @@ def best_documents(pool: Pool, method: Method, depth: int | None) -> tuple[Ints,
 def order_pool(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Ranked]:
     """The same by number, and as a ranking."""
     order, values = best_documents(pool, method, depth)
-    sizes = pool.sizes if depth is None else np.minimum(pool.sizes, min(depth, pool.n_documents))
-    return order, Ranked(pool.qids, sizes, pool.docnos_at(order), values)
+    return order, Ranked(pool.qids, pool.sizes_within(depth), pool.docnos_at(order), values)
 
 
 def rank_pool(pool: Pool, method: Method, depth: int | None) -> Ranked:

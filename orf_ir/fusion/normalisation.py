@@ -57,9 +57,12 @@ def _sum(pool: Pool) -> Normalised:
     return _with_floor(pool, share(pool, lifted, pool.per_ranking(np.add, lifted)))
 
 
+def centred_scores(pool: Pool) -> Floats:
+    return pool.min_max - pool.spread(pool.per_ranking(np.add, pool.min_max) / np.maximum(pool.depths, 1))
+
+
 def _zmuv(pool: Pool) -> Normalised:
-    depths = np.maximum(pool.depths, 1)
-    centred = pool.min_max - pool.spread(pool.per_ranking(np.add, pool.min_max) / depths)
+    centred, depths = centred_scores(pool), np.maximum(pool.depths, 1)
     return _with_floor(pool, share(pool, centred, np.sqrt(pool.per_ranking(np.add, centred**2) / depths)))
 
 

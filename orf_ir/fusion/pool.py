@@ -59,10 +59,17 @@ class Pool(Rankings):
         ranking = np.arange(self.depths.size).repeat(self.depths.ravel())
         return rank_order(ranking, keys, lambda entries: self.docnos_at(self.document[entries]), depth)
 
+    def trec_eval_order(self, depth: int | None) -> Ints:
+        """The same by float32 score alone, as trec_eval reads a run."""
+        with np.errstate(over="ignore"):
+            return self.entry_order([self.scores.astype(np.float32)], depth)
+
+    def sizes_within(self, depth: int | None) -> Ints:
+        return self.sizes if depth is None else np.minimum(self.sizes, min(depth, self.n_documents))
+
     def only_run(self, order: Ints, depth: int | None) -> Ranked:
         """The rankings of a pool of one run, given its `entry_order`."""
-        sizes = self.sizes if depth is None else np.minimum(self.sizes, min(depth, self.n_documents))
-        return Ranked(self.qids, sizes, self.docnos_at(self.document[order]), self.scores[order])
+        return Ranked(self.qids, self.sizes_within(depth), self.docnos_at(self.document[order]), self.scores[order])
 
 
 def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:

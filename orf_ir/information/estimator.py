@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from orf_ir.parameters import choice
 
 Estimator: TypeAlias = Literal["joint", "independent", "copula", "adaptive"]
 Items: TypeAlias = pd.DataFrame | ArrayLike | Mapping[Any, ArrayLike]
-ESTIMATORS = ("joint", "independent", "copula", "adaptive")
+ESTIMATORS = get_args(Estimator)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from orf_ir.evaluation.measures import least_relevant, parse_measures
 from orf_ir.fusion.methods.learned import examples_of, learn, learned_terms
 from orf_ir.information.copula import gumbel
 from orf_ir.information.rankings import Rankings
-from orf_ir.learning.fitting import note_thin_evidence
+from orf_ir.learning.fitting import note_thin_evidence, standard_error
 from orf_ir.messages import InputError
 from orf_ir.ordering import Ranked, rank_order
 from orf_ir.trec import mismatch
@@ -49,4 +49,4 @@ def fit_features(values: Floats, qids: Texts, sizes: Ints, docnos: Texts, qrels:
     outcomes = [measured(table) for table in singles]
     best = int(np.argmax([outcome.mean() for outcome in outcomes]))
     gains = measured(mixture) - outcomes[best]
-    return mixture if gains.mean() > gains.std() / len(gains) ** 0.5 else singles[best]
+    return mixture if gains.mean() > standard_error(gains) else singles[best]

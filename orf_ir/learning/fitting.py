@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from orf_ir.arrays import Floats
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import least_relevant, parse_measures
 from orf_ir.fusion.driver import over_pools, rank_pool
-from orf_ir.fusion.method import Method
+from orf_ir.fusion.method import M, Method
 from orf_ir.fusion.registry import as_method
 from orf_ir.fusion.training import JudgedPool, Tabled, Training
 from orf_ir.learning.model import Model, top_scores
 from orf_ir.messages import InputError, count, note, progress
+from orf_ir.ordering import Ranked
 from orf_ir.threads import in_threads
 from orf_ir.trec import mismatch
 from orf_ir.trec.qrels import Qrels
@@ -38,10 +39,16 @@ def judged_pools(runs: RunSet, qrels: Qrels) -> list[JudgedPool]:
     return list(over_pools(runs, lambda pool: JudgedPool.of(pool, qrels), "pooling"))
 
 
+def _rankings(method: Method, pools: Sequence[JudgedPool], depth: int | None) -> Iterator[Ranked]:
+    return in_threads(lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1)
+
+
 def measure_method(method: Method, pools: Sequence[JudgedPool], evaluator: Evaluator, depth: int | None) -> Floats:
-    depth = min(filter(None, (depth, evaluator.depth)), default=None)
-    rankings = in_threads(lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1)
-    return evaluator.per_query(rankings)
+    return evaluator.per_query(_rankings(method, pools, evaluator.needed(depth)))
+
+
+def standard_error(gains: Floats) -> float:
+    return float(gains.std() / len(gains) ** 0.5)
 
 
 def note_thin_evidence(found: Sequence[int] | Any, what: str) -> None:
@@ -102,14 +109,12 @@ class Learner:
     def _with_feedback(self, method: Method, training: Training, content: "Content") -> Method:
         from orf_ir.fusion.with_feedback import WithFeedback
 
-        best = WithFeedback(method, content)
-        search = _Search(best, training, self.measure, cautious=True)
+        search = _Search(WithFeedback(method, content), training, self.measure, cautious=True)
         both = content.statistics is not None and content.vectors is not None
         for name, grid in _FEEDBACK_GRIDS.items() if self.tunes_feedback else ():
             for value in progress(grid if both or name != "vector_share" else (), f"tuning {name}"):
-                if search.consider(candidate := replace(best, feedback=replace(best.feedback, **{name: value}))):
-                    best = candidate
-        return best
+                search.consider(replace(search.best, feedback=replace(search.best.feedback, **{name: value})))
+        return search.best
 
 
 def _nothing_to_learn(training: Training) -> InputError:
@@ -124,10 +129,10 @@ def _trained(method: Method, training: Training) -> Method:
     return method.changed(table=method.fit_table(training)) if isinstance(method, Tabled) else method
 
 
-class _Search:
+class _Search(Generic[M]):
     """Keeps the best method so far. A change must improve the measure; if `cautious`, by its standard error."""
 
-    def __init__(self, method: Method, training: Training, measure: Any, *, cautious: bool = False) -> None:
+    def __init__(self, method: M, training: Training, measure: Any, *, cautious: bool = False) -> None:
         self.best, self.training, self._measure, self._cautious = method, training, measure, cautious
         self._tried = {method}
         self._values: Floats | None = None
@@ -136,25 +141,23 @@ class _Search:
     def _measured(self, method: Method) -> Floats:
         pools = self.training.pools
         self._evaluators = self._evaluators or [Evaluator([self._measure], judged.qrels) for judged in pools]
-        depth = min(_DEPTH, self._evaluators[0].depth or _DEPTH)
-        rankings = in_threads(lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1)
+        rankings = _rankings(method, pools, self._evaluators[0].needed(_DEPTH))
         return np.concatenate(
             [own.per_query([ranked])[0] for ranked, own in zip(rankings, self._evaluators, strict=True)]
         )
 
-    def consider(self, candidate: Method) -> bool:
+    def consider(self, candidate: M) -> None:
         if candidate in self._tried:
-            return False
+            return
         self._tried.add(candidate)
         if self._values is None:
             self._values = self._measured(self.best)
         gains = (values := self._measured(candidate)) - self._values
-        if better := bool(gains.mean() > 1e-12 + self._cautious * gains.std() / len(gains) ** 0.5):
+        if gains.mean() > 1e-12 + self._cautious * standard_error(gains):
             self.best, self._values = candidate, values
-        return better
 
 
-def _weight_options(search: _Search) -> Iterator[Floats]:
+def _weight_options(search: _Search[Method]) -> Iterator[Floats]:
     """Powers of each run's AP; then, for a few runs, each run's share in turn."""
     quality = search.training.average_precisions()
     for power in (1, 2, 4, 8, 16):

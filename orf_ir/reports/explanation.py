@@ -78,11 +78,12 @@ def explain_query(
     bound, pool = ready_method(method, loaded.names), build_pool(query.batch(range(1)))
     order, ranked = order_pool(pool, bound, None)
     docnos = ranked.docnos.to_pylist()
-    shares = _shares(pool, bound)
+    terms = bound.terms(pool)
+    shares = _shares(pool, terms)
     notes = [
         f"Query {qid}, fused by {method}: {count(len(docnos), 'document')}.",
         "Each run's rank; this method's score is not a sum over the runs, so there are no shares."
-        if bound.terms(pool) is None
+        if terms is None
         else "Each run's rank, and its share of the document's score.",
     ]
     places, dominators = np.arange(min(top, len(docnos))), None
@@ -111,8 +112,7 @@ def explain_query(
     )
 
 
-def _shares(pool: Pool, method: Method) -> Floats:
-    terms = method.terms(pool)
+def _shares(pool: Pool, terms: Floats | None) -> Floats:
     if terms is None:
         return np.full((pool.n_runs, pool.n_documents), np.nan)
     matrix = pool.dense(terms, 0.0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, get_args
 
 import ir_measures
 import numpy as np
@@ -27,7 +27,7 @@ from orf_ir.trec.store import RunSet
 from orf_ir.trec.suites import Collection, aligned
 from orf_ir.type_aliases import FilePath, Naming, Picture
 
-PICTURES = ("intervals", "precision-recall", "boxes", "pairs")
+PICTURES = get_args(Picture)
 _MOST_LETTERED = 8
 _RECALLS = [level / 10 for level in range(11)]
 
@@ -44,6 +44,11 @@ class Leaderboard(Tested):
     @property
     def _lettered(self) -> bool:
         return len(self._results.systems) <= _MOST_LETTERED
+
+    def _marks(self, results: Results, measure: int) -> list[str]:
+        return [
+            self._mark(np.flatnonzero(row > 0), np.flatnonzero(row < 0)) for row in self._verdicts(results, measure)
+        ]
 
     def _mark(self, beaten: Ints, beaten_by: Ints) -> str:
         sides = ((arrow, rows) for arrow, rows in (("↑", beaten), ("↓", beaten_by)) if len(rows))

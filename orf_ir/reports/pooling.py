@@ -5,48 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints, Texts, join_texts, take
+from orf_ir.arrays import Floats, Texts, join_texts, take
 from orf_ir.fusion.driver import over_pools
+from orf_ir.fusion.methods.observational import OIQCopula
 from orf_ir.fusion.pool import Pool
-from orf_ir.information.copula import Adaptive
 from orf_ir.messages import InputError, count, note
 from orf_ir.ordering import rank_order
-from orf_ir.parameters import whole_number
+from orf_ir.parameters import depth_limit
 from orf_ir.trec.coverage import check_fusable
 from orf_ir.trec.filters import Filters
-
-
-def within_depth(pool: Pool, depth: int) -> Ints:
-    """The entries among each run's first `depth`, in trec_eval's order, so that they are what an evaluation sees."""
-    with np.errstate(over="ignore"):
-        return pool.entry_order([pool.scores.astype(np.float32)], depth)
-
-
-def usefulness(pool: Pool) -> Floats:
-    """The default's score, which is comparable between topics: it is high where unlike runs agree."""
-    return Adaptive(pool, np.ones(pool.n_runs)).information()
 
 
 def choose(runs: Any, depth: int | None, budget: int | None, filters: Filters) -> tuple[Texts, Texts]:
     """Qids and docnos, most useful first. Excluded documents are passed over; they still fill the runs' ranks."""
     if depth is None and budget is None:
         raise InputError("give a depth or a budget")
-    depth, budget = (
-        None if value is None else whole_number(value, name)
-        for name, value in (("the depth", depth), ("the budget", budget))
-    )
+    depth, budget = depth_limit(depth), depth_limit(budget, "the budget")
     excluded = filters.excluded
     loaded = check_fusable(filters.keeping_excluded().runs(runs))
 
     def candidates(pool: Pool) -> tuple[Texts, Texts, Floats]:
         documents = (
-            np.arange(pool.n_documents) if depth is None else np.unique(pool.document[within_depth(pool, depth)])
+            np.arange(pool.n_documents) if depth is None else np.unique(pool.document[pool.trec_eval_order(depth)])
         )
         if excluded is not None:
             documents = documents[~excluded.holds(pool.qids, pool.query[documents], pool.docnos_at(documents))]
-        return _best(
-            (take(pool.qids, pool.query[documents]), pool.docnos_at(documents), usefulness(pool)[documents]), budget
-        )
+        # The default's score is comparable between topics: it is high where unlike runs agree.
+        usefulness = OIQCopula().score(pool)[documents]
+        return _best((take(pool.qids, pool.query[documents]), pool.docnos_at(documents), usefulness), budget)
 
     qids, docnos, _ = _best(_joined(over_pools(loaded, candidates, "pooling")), budget)
     if budget is not None and len(qids) < budget:

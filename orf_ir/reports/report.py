@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from orf_ir.parameters import choice, whole_number
 from orf_ir.reports import tables
@@ -14,8 +14,8 @@ from orf_ir.trec.files import COMPRESSIONS
 from orf_ir.trec.store import Run
 from orf_ir.type_aliases import Naming, Style
 
-STYLES = ("table", "tsv", "json", "markdown", "latex", "html")
-NAMINGS = ("short", "file", "tag")
+STYLES = get_args(Style)
+NAMINGS = get_args(Naming)
 _SEPARATORS = "-_./ "
 
 

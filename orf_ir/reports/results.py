@@ -143,14 +143,13 @@ def trec_eval_rankings(run: Run, depth: int | None) -> tuple[list[Ranked], int]:
     rankings, repeats = [], 0
     for batch in RunSet([run]).batches():
         pool = build_pool(batch, as_given=True)
-        with np.errstate(over="ignore"):
-            rankings.append(pool.only_run(pool.entry_order([pool.scores.astype(np.float32)], depth), depth))
+        rankings.append(pool.only_run(pool.trec_eval_order(depth), depth))
         repeats += int(pool.repeats[0])
     return rankings, repeats
 
 
 def measure_runs(runs: RunSet, evaluator: Evaluator, depth: int | None = None) -> Results:
-    depth = min(filter(None, (depth, evaluator.depth)), default=None)
+    depth = evaluator.needed(depth)
     ordered = zip(runs.runs, in_threads(lambda run: trec_eval_rankings(run, depth), runs.runs), strict=True)
     values = []
     for run, (rankings, repeats) in progress(ordered, "evaluating", len(runs.runs)):

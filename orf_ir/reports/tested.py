@@ -47,7 +47,7 @@ class Tested(Report):
     def _pairs(self) -> tuple[Ints, Ints]:
         raise NotImplementedError
 
-    def _mark(self, beaten: Ints, beaten_by: Ints) -> str:
+    def _marks(self, results: Results, measure: int) -> list[str]:
         raise NotImplementedError
 
     def _outcome(self, results: Results, testing: Testing | None = None) -> Outcome:
@@ -64,11 +64,6 @@ class Tested(Report):
             significant = self._outcome(results).corrected[measure] < self._testing.alpha
             verdicts[first, second] = significant * np.sign(means[first] - means[second])
         return verdicts - verdicts.T
-
-    def _marks(self, results: Results, measure: int) -> list[str]:
-        return [
-            self._mark(np.flatnonzero(row > 0), np.flatnonzero(row < 0)) for row in self._verdicts(results, measure)
-        ]
 
     def _measure_columns(self, view: View) -> dict[str, list[Cell]]:
         if self._collections:

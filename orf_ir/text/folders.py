@@ -51,20 +51,20 @@ class Reader:
     meta: dict[str, Any]
     mapped: bool = True
 
-    def array(self, name: str, *, below: int | None = None, checked: bool = True) -> NDArray[Any]:
+    def array(self, name: str, *, below: int | None = None) -> NDArray[Any]:
         """Kernels do not check bounds, so `below` is the limit of numbers that they use as positions."""
         entry, path = self.meta["arrays"][name], self.folder / name
         dtype = np.dtype(entry["dtype"])
         if dtype.kind not in "iuf" or path.stat().st_size != entry["size"] * dtype.itemsize:
             raise ValueError(f"{name} has the wrong size")
         checksum = 0
-        for start in range(0, entry["size"] if checked else 0, _CHECKED_AT_ONCE):
+        for start in range(0, entry["size"], _CHECKED_AT_ONCE):
             size = min(_CHECKED_AT_ONCE, entry["size"] - start)
             part = np.fromfile(path, dtype, size, offset=start * dtype.itemsize)  # mapping would count as memory
             checksum = crc32(part.view(np.uint8).data, checksum)
             if below is not None and not 0 <= part.min() <= part.max() < below:
                 raise ValueError(f"{name} is out of range")
-        if checked and checksum != entry["crc32"]:
+        if checksum != entry["crc32"]:
             raise ValueError(f"{name} fails its checksum")
         values = np.asarray(np.memmap(path, dtype, "r")) if self.mapped and entry["size"] else np.fromfile(path, dtype)
         values.flags.writeable = False

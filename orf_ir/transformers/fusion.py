@@ -21,7 +21,7 @@ from orf_ir.parameters import depth_limit
 from orf_ir.transformers.branches import Branches, BranchesLike, Fill
 from orf_ir.transformers.carrying import with_carried
 from orf_ir.transformers.pipelines import qrels_for
-from orf_ir.transformers.results import RANKING_COLUMNS
+from orf_ir.transformers.results import RANKING_COLUMNS, with_cutoff
 from orf_ir.transformers.search_cache import SearchCache
 from orf_ir.trec.coverage import judged_part
 from orf_ir.trec.frames import joined, ranked_columns
@@ -149,11 +149,7 @@ class Fusion(Branches, pt.Estimator):
 
     def fuse_rank_cutoff(self, k: int) -> "Fusion | None":
         # Only the output shrinks: cutting the branches would change the scores.
-        if k < 1:
-            return None
-        shallower = copy.copy(self)
-        shallower.num_results = min(k, self.num_results or k)
-        return shallower
+        return with_cutoff(self, k)
 
     def compile(self) -> "Fusion":
         compiled = copy.copy(self)

@@ -1,6 +1,5 @@
 """ICM as a first stage."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,14 @@ from orf_ir.text.content import as_statistics
 from orf_ir.text.feedback import Feedback
 from orf_ir.text.retrieval import Search
 from orf_ir.text.scoring import ICM
-from orf_ir.transformers.results import RANKING_COLUMNS, for_some_queries, in_order, queries_of, refuse_repeated_queries
+from orf_ir.transformers.results import (
+    RANKING_COLUMNS,
+    for_some_queries,
+    in_order,
+    queries_of,
+    refuse_repeated_queries,
+    with_cutoff,
+)
 from orf_ir.transformers.sources import ReadsDocuments
 from orf_ir.trec.frames import joined, text_column
 from orf_ir.type_aliases import IndexLike
@@ -91,8 +97,4 @@ class ICMRetriever(ReadsDocuments):
         return in_order(inp, query, query, values, docno=text_column(docnos))
 
     def fuse_rank_cutoff(self, k: int) -> "ICMRetriever | None":
-        if k < 1:
-            return None
-        shallower = copy.copy(self)
-        shallower.num_results = min(k, self.num_results)
-        return shallower
+        return with_cutoff(self, k)

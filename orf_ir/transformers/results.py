@@ -1,5 +1,6 @@
 """What the transformers share in handling frames, and in describing themselves."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from inspect import signature
@@ -53,6 +54,15 @@ class Step(pt.Transformer):
 
 def _brief(value: Any) -> str:
     return f"<{len(value):,} rows>" if isinstance(value, pd.DataFrame) else repr(value)
+
+
+def with_cutoff(retriever: T, k: int) -> T | None:
+    """What `fuse_rank_cutoff` returns, for a transformer that has `num_results`."""
+    if k < 1:
+        return None
+    shallower: Any = copy.copy(retriever)
+    shallower.num_results = min(k, shallower.num_results or k)
+    return shallower
 
 
 class Candidates:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, TypedDict, get_args
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from orf_ir.trec.store import Batch, Run, RunSet, Segment
 from orf_ir.trec.topics import load_topic_ids
 from orf_ir.type_aliases import Aggregate, Exclusions, TopicsLike
 
-AGGREGATES = ("max", "first", "sum")
+AGGREGATES = get_args(Aggregate)
 
 
 class Reading(TypedDict, total=False):

@@ -15,7 +15,7 @@ from orf_ir.trec.formats import Piece, pieces
 from orf_ir.trec.rows import Rows, is_frame
 from orf_ir.trec.spill import Spill
 from orf_ir.trec.store import BATCH_ROWS, Run, RunSet, Segment
-from orf_ir.trec.topics import load_topics
+from orf_ir.trec.topics import topics_frame
 
 NAME_ATTRIBUTE = "orf_ir.name"
 _TRUE_SCORES = "orf_ir.true_scores"  # a transformer's ranks may be stale, so they say nothing of its scores
@@ -131,9 +131,7 @@ def retrieved(runs: Any, topics: Any) -> dict[str, Any]:
             if not (is_frame(topics) or is_path(topics)):
                 raise InputError(f"{name} is a transformer, so give topics= to run it on, as a frame or a file")
             if not is_frame(topics):
-                import pandas as pd
-
-                topics = pd.DataFrame(load_topics(topics).items(), columns=["qid", "query"])
+                topics = topics_frame(topics)
             sources[name] = source.transform(topics.copy()).copy(deep=False)
             sources[name].attrs[_TRUE_SCORES] = True
     return sources

@@ -35,6 +35,12 @@ def load_topics(path: FilePath, field: str | Sequence[str] | None = None) -> dic
     return topics
 
 
+def topics_frame(path: FilePath, field: str | Sequence[str] | None = None) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame(load_topics(path, field).items(), columns=["qid", "query"])
+
+
 def load_topic_ids(topics: Any) -> list[str]:
     """The ids in a file of topics, of qrels or of ids alone; in a frame's qid column; or in a list."""
     if is_frame(topics):

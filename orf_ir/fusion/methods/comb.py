@@ -8,7 +8,7 @@ import numpy as np
 from orf_ir.arrays import Floats, offsets_of
 from orf_ir.fusion.method import Property, Weighted, parameter, per_run
 from orf_ir.fusion.methods.observational import Coarse
-from orf_ir.fusion.normalisation import Normalising, share
+from orf_ir.fusion.normalisation import Normalising, centred_scores, share
 from orf_ir.fusion.pool import Pool
 from orf_ir.information.rankings import ordered_sum
 from orf_ir.messages import InputError
@@ -129,7 +129,7 @@ class DBSF(Weighted, name="dbsf"):
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:
-        centred = pool.min_max - pool.spread(pool.per_ranking(np.add, pool.min_max) / np.maximum(pool.depths, 1))
+        centred = centred_scores(pool)
         deviation = np.sqrt(pool.per_ranking(np.add, centred**2) / np.maximum(pool.depths - 1, 1))
         return self.weigh(pool, 0.5 + centred / pool.spread(6 * np.where(deviation > 0, deviation, 1)))
 
