@@ -17,6 +17,7 @@ SECTIONS = {
     "text": ("speed_text", "rows"),
     "growth": ("speed_commands", "growth_rows"),
     "large-index": ("speed_text", "large_index_rows"),
+    "release": ("speed_release", "rows"),
     "methods": ("speed_python", "method_rows"),
 }
 

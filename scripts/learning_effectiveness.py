@@ -7,9 +7,11 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from bench_sets import BenchSet, by_family, run_sets, stacked
+from local_collection import collections
 from matplotlib.figure import Figure
-from reporting import left_out, print_rows, summary
+from reporting import left_out, percent, print_rows, summary
 
 import orf_ir
 from orf_ir.fusion.driver import fuse_runs
@@ -97,11 +99,28 @@ def curve() -> None:
     figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
 
 
+def weak_feature() -> None:
+    """OIQReranker on BM25's score and each document's place in its file, fitted in two folds; against BM25's AP."""
+    rows, columns = [], ["score", "place"]
+    for collection in collections():
+        places, bm25 = {one["docno"]: at for at, one in enumerate(collection.documents())}, collection.run("bm25")
+        results, fold = bm25.assign(place=bm25["docno"].map(places)), bm25["qid"].factorize()[0] % 2
+        held_out = (
+            orf_ir.OIQReranker(columns).fit(results[fold != at], collection.qrels)(results[fold == at]) for at in (0, 1)
+        )
+        runs = {"equal weights": orf_ir.OIQReranker(columns)(results), "fitted": pd.concat(held_out)}
+        changes = {name: collection.measure(run)[0] / collection.measure(bm25)[0] - 1 for name, run in runs.items()}
+        rows.append({"collection": collection.name} | {name: percent(change) for name, change in changes.items()})
+    print_rows(rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--curve", action="store_true", help=f"vary the number of judgements, and draw {PLOT.name}")
+    parser.add_argument("--weak-feature", action="store_true", help="fit OIQReranker with a useless feature")
     warnings.simplefilter("ignore", orf_ir.Note)
-    (curve if parser.parse_args().curve else table)()
+    arguments = parser.parse_args()
+    (curve if arguments.curve else weak_feature if arguments.weak_feature else table)()
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class Collection:
         return orf_ir.TermIndex.from_documents(self.documents())
 
     @cached_property
-    def vectors(self) -> orf_ir.Vectors:
+    def vectors(self) -> "orf_ir.Vectors":  # in quotes, since the benchmark loads this under a release without it
         return orf_ir.Vectors(self._file("docs.jsonl*"), self._file("doc_vectors.npy"))
 
     @cached_property

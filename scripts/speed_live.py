@@ -41,6 +41,14 @@ def one_query(collection: int = 9_000_000) -> tuple[list[pt.Transformer], pd.Dat
     return [pt.Transformer.from_df(topic.merge(run), uniform=True) for run in runs], topic
 
 
+def feedback_step() -> pt.Transformer:
+    """On 100,000 synthetic documents with 384 dimensions."""
+    texts, random = zipf_texts(100_000, 60, 0), np.random.default_rng(0)
+    index = orf_ir.TermIndex.from_documents({"docno": str(number), "text": text} for number, text in enumerate(texts))
+    vectors = orf_ir.Vectors(range(len(texts)), random.normal(size=(len(texts), 384)).astype(np.float16))
+    return orf_ir.ICMFeedback(index, vectors)
+
+
 def live_calls(depth: int, prefix: str = "") -> dict[str, object]:
     """Each goes through the same 50 queries."""
     queries = [hits(depth, seed, prefix) for seed in range(50)]
@@ -60,15 +68,13 @@ def rows() -> Iterator[Row]:
             yield f"fuse_query, {method}, 2 × {depth}{', long ids' * bool(prefix)}", time, "RRF in plain Python", plain
 
     retrievers, topic = one_query(100_000)
-    texts, random = zipf_texts(100_000, 60, 0), np.random.default_rng(0)
-    index = orf_ir.TermIndex.from_documents({"docno": str(number), "text": text} for number, text in enumerate(texts))
-    vectors = orf_ir.Vectors(range(len(texts)), random.normal(size=(len(texts), 384)).astype(np.float16))
+    both = feedback_step()
     fused = orf_ir.Fusion(retrievers)(topic)
     steps = {
         **{f"Fusion, {name}": partial(orf_ir.Fusion(retrievers, method=name), topic) for name in ("rrf", "oiq_copula")},
         "Features >> OIQReranker": partial(orf_ir.Features(retrievers) >> orf_ir.OIQReranker(), topic),
-        "ICMFeedback, terms": partial(orf_ir.ICMFeedback(index), fused),
-        "ICMFeedback, terms and vectors": partial(orf_ir.ICMFeedback(index, vectors), fused),
+        "ICMFeedback, terms": partial(orf_ir.ICMFeedback(both.index), fused),
+        "ICMFeedback, terms and vectors": partial(both, fused),
     }
     *ours, theirs = side_by_side(*steps.values(), partial(RRFusion(*retrievers), topic), repeats=200)
     for name, time in zip(steps, ours, strict=True):

@@ -208,6 +208,15 @@ def test_compare_adds_feedback_to_the_two_defaults(demo):
     assert list(table.filter(like="feedback", axis=0).index) == ["oiq_copula + feedback", "oiq_learned + feedback"]
 
 
+def test_fitting_keeps_the_feedbacks_defaults_where_gains_are_within_noise(term_index, ranked):
+    """Two topics have one ranking and opposite labels, so a change that helps one harms the other."""
+    one = ranked[ranked["qid"] == "1"]
+    run, top = pd.concat([one, one.assign(qid="2")]), one["docno"].tolist()
+    qrels = {"1": dict.fromkeys(top[::2], 1), "2": dict.fromkeys(top[1::2], 1)}
+    tuned = orf_ir.fit([run], qrels, "rrf(k=60, weights=[1])", index=term_index).feedback
+    assert (tuned["feedback_weight"], tuned["smoothing"]) == (0.45, 0.7)
+
+
 def test_fitting_turns_down_feedback_that_misleads(term_index, ranked, tmp_path):
     run = pd.concat(
         [
