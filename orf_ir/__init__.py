@@ -3,32 +3,36 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from orf_ir import similarity as similarity
-    from orf_ir.api import audit_pool as audit_pool
-    from orf_ir.api import check as check
-    from orf_ir.api import compare as compare
-    from orf_ir.api import evaluate as evaluate
-    from orf_ir.api import explain as explain
-    from orf_ir.api import fit as fit
-    from orf_ir.api import fuse as fuse
-    from orf_ir.api import fuse_query as fuse_query
-    from orf_ir.api import inspect as inspect
-    from orf_ir.api import leaderboard as leaderboard
-    from orf_ir.api import pool as pool
-    from orf_ir.api import read_qrels as read_qrels
-    from orf_ir.api import read_run as read_run
-    from orf_ir.api import read_topics as read_topics
-    from orf_ir.api import write_run as write_run
+    from orf_ir.api.evaluating import compare as compare
+    from orf_ir.api.evaluating import evaluate as evaluate
+    from orf_ir.api.evaluating import leaderboard as leaderboard
+    from orf_ir.api.explaining import explain as explain
+    from orf_ir.api.files import check as check
+    from orf_ir.api.files import read_qrels as read_qrels
+    from orf_ir.api.files import read_run as read_run
+    from orf_ir.api.files import read_topics as read_topics
+    from orf_ir.api.files import write_run as write_run
+    from orf_ir.api.fitting import fit as fit
+    from orf_ir.api.fusing import fuse as fuse
+    from orf_ir.api.fusing import fuse_query as fuse_query
+    from orf_ir.api.inspecting import inspect as inspect
+    from orf_ir.api.judging import audit_pool as audit_pool
+    from orf_ir.api.judging import pool as pool
+    from orf_ir.fusion.candidates import Pool as Pool
     from orf_ir.fusion.method import Method as Method
     from orf_ir.fusion.method import Property as Property
     from orf_ir.fusion.method import Weighted as Weighted
-    from orf_ir.fusion.pool import Pool as Pool
+    from orf_ir.fusion.method import parameter as parameter
     from orf_ir.fusion.registry import method as method
+    from orf_ir.index.vectors import Vectors as Vectors
     from orf_ir.information.estimator import OIQ as OIQ
     from orf_ir.information.estimator import oiq as oiq
+    from orf_ir.io.filters import Reading as Reading
+    from orf_ir.io.submission import Breach as Breach
     from orf_ir.learning.model import Model as Model
     from orf_ir.learning.model import load_model as load_model
     from orf_ir.messages import InputError as InputError
@@ -39,7 +43,6 @@ if TYPE_CHECKING:
     from orf_ir.reports.inspection import Inspection as Inspection
     from orf_ir.reports.leaderboard import Leaderboard as Leaderboard
     from orf_ir.reports.report import Report as Report
-    from orf_ir.text.vectors import Vectors as Vectors
     from orf_ir.transformers.features import Features as Features
     from orf_ir.transformers.fusion import Fusion as Fusion
     from orf_ir.transformers.icm_feedback import ICMFeedback as ICMFeedback
@@ -48,47 +51,64 @@ if TYPE_CHECKING:
     from orf_ir.transformers.oiq_reranker import OIQReranker as OIQReranker
     from orf_ir.transformers.pyserini_retriever import PyseriniRetriever as PyseriniRetriever
     from orf_ir.transformers.term_index import TermIndex as TermIndex
-    from orf_ir.trec.filters import Reading as Reading
-    from orf_ir.trec.submission import Breach as Breach
 else:
-    # Each name loads on first use: pandas, Numba and PyTerrier take about a second each to import.
-    _NAMES = {
-        "api": "fuse fuse_query fit evaluate compare leaderboard pool audit_pool inspect explain check"
-        " read_run read_qrels read_topics write_run",
-        "trec.filters": "Reading",
-        "transformers.fusion": "Fusion",
-        "transformers.icm_feedback": "ICMFeedback",
-        "transformers.icm_scorer": "ICMScorer",
-        "transformers.icm_retriever": "ICMRetriever",
-        "transformers.features": "Features",
-        "transformers.oiq_reranker": "OIQReranker",
-        "transformers.pyserini_retriever": "PyseriniRetriever",
-        "transformers.term_index": "TermIndex",
-        "text.vectors": "Vectors",
-        "learning.model": "Model load_model",
-        "fusion.registry": "method",
-        "fusion.method": "Method Weighted Property",
-        "fusion.pool": "Pool",
-        "information.estimator": "OIQ oiq",
-        "reports.report": "Report",
-        "reports.comparison": "Comparison",
-        "reports.leaderboard": "Leaderboard",
-        "reports.audit": "PoolAudit",
-        "reports.inspection": "Inspection",
-        "reports.explanation": "Explanation",
-        "trec.submission": "Breach",
-        "messages": "InputError Note",
+    # Each name loads on first use, because pandas, Numba and PyTerrier are slow to import.
+    _MODULE_OF = {
+        "compare": "orf_ir.api.evaluating",
+        "evaluate": "orf_ir.api.evaluating",
+        "leaderboard": "orf_ir.api.evaluating",
+        "explain": "orf_ir.api.explaining",
+        "check": "orf_ir.api.files",
+        "read_qrels": "orf_ir.api.files",
+        "read_run": "orf_ir.api.files",
+        "read_topics": "orf_ir.api.files",
+        "write_run": "orf_ir.api.files",
+        "fit": "orf_ir.api.fitting",
+        "fuse": "orf_ir.api.fusing",
+        "fuse_query": "orf_ir.api.fusing",
+        "inspect": "orf_ir.api.inspecting",
+        "audit_pool": "orf_ir.api.judging",
+        "pool": "orf_ir.api.judging",
+        "Pool": "orf_ir.fusion.candidates",
+        "Method": "orf_ir.fusion.method",
+        "Property": "orf_ir.fusion.method",
+        "Weighted": "orf_ir.fusion.method",
+        "parameter": "orf_ir.fusion.method",
+        "method": "orf_ir.fusion.registry",
+        "Vectors": "orf_ir.index.vectors",
+        "OIQ": "orf_ir.information.estimator",
+        "oiq": "orf_ir.information.estimator",
+        "Reading": "orf_ir.io.filters",
+        "Breach": "orf_ir.io.submission",
+        "Model": "orf_ir.learning.model",
+        "load_model": "orf_ir.learning.model",
+        "InputError": "orf_ir.messages",
+        "Note": "orf_ir.messages",
+        "PoolAudit": "orf_ir.reports.audit",
+        "Comparison": "orf_ir.reports.comparison",
+        "Explanation": "orf_ir.reports.explanation",
+        "Inspection": "orf_ir.reports.inspection",
+        "Leaderboard": "orf_ir.reports.leaderboard",
+        "Report": "orf_ir.reports.report",
+        "Features": "orf_ir.transformers.features",
+        "Fusion": "orf_ir.transformers.fusion",
+        "ICMFeedback": "orf_ir.transformers.icm_feedback",
+        "ICMRetriever": "orf_ir.transformers.icm_retriever",
+        "ICMScorer": "orf_ir.transformers.icm_scorer",
+        "OIQReranker": "orf_ir.transformers.oiq_reranker",
+        "PyseriniRetriever": "orf_ir.transformers.pyserini_retriever",
+        "TermIndex": "orf_ir.transformers.term_index",
     }
-    _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
-    __all__ = list(_HOMES)
+    __all__ = list(_MODULE_OF)
 
     def __getattr__(name: str) -> object:
         if name == "similarity":
             return import_module("orf_ir.similarity")
-        if name not in _HOMES:
+        if name not in _MODULE_OF:
             raise AttributeError(f"module 'orf_ir' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"orf_ir.{_HOMES[name]}"), name)
-        return globals()[name]
+        value = getattr(import_module(_MODULE_OF[name]), name)
+        globals()[name] = value
+        return value
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_HOMES})
+        return sorted({*globals(), *_MODULE_OF})

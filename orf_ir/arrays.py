@@ -9,9 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-from orf_ir import arrow_compute as pc
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -46,7 +45,9 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
 
 def to_arrow(values: NDArray[Any]) -> pa.Array:
     values = np.ascontiguousarray(values)
-    return pa.Array.from_buffers(_ARROW_TYPES[values.dtype], len(values), [None, pa.py_buffer(values)])
+    return pa.Array.from_buffers(
+        _ARROW_TYPES[values.dtype], len(values), [None, pa.py_buffer(values)]
+    )
 
 
 def to_texts(strings: Collection[str]) -> Texts:
@@ -58,7 +59,9 @@ def to_texts(strings: Collection[str]) -> Texts:
     else:
         offsets = offsets_of(np.array([len(string.encode()) for string in strings], np.int64))
     data = "".join(strings).encode()
-    return pa.Array.from_buffers(TEXT, len(strings), [None, pa.py_buffer(offsets), pa.py_buffer(data)])
+    return pa.Array.from_buffers(
+        TEXT, len(strings), [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    )
 
 
 def join_texts(parts: Iterable[Texts]) -> Texts:
@@ -68,7 +71,11 @@ def join_texts(parts: Iterable[Texts]) -> Texts:
 def places_among(texts: Texts, known: Texts) -> Ints:
     """Each text's first position among the known ones, or -1."""
     found = pc.index_in(texts, value_set=known)
-    return np.where(to_numpy(pc.is_valid(found)), to_numpy(found), -1) if found.null_count else to_numpy(found)
+    return (
+        np.where(to_numpy(pc.is_valid(found)), to_numpy(found), -1)
+        if found.null_count
+        else to_numpy(found)
+    )
 
 
 def find_pairs(query: Ints, docnos: Texts, known_query: Ints, known_docnos: Texts) -> Ints:
@@ -169,7 +176,11 @@ def text_keys(texts: Texts) -> Ints | None:
     offsets = _text_offsets(texts)
     starts, lengths = offsets[:-1], offsets[1:] - offsets[:-1]
     shared = max(int(lengths[lengths.argmax()]) - _WORD, 0)
-    if shared > _WORD or offsets[0] or b"\0" in (data := texts.buffers()[2][: int(offsets[-1])].to_pybytes()):
+    if (
+        shared > _WORD
+        or offsets[0]
+        or b"\0" in (data := texts.buffers()[2][: int(offsets[-1])].to_pybytes())
+    ):
         return None
     words = np.ndarray(len(data) + _WORD + 1, "<u8", data + bytes(2 * _WORD), strides=(1,))
     if shared:

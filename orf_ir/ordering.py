@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from orf_ir import arrow_compute as pc
 from orf_ir.arrays import (
     Bools,
     Floats,
@@ -24,7 +24,9 @@ from orf_ir.arrays import (
 from orf_ir.threads import cached
 
 Key: TypeAlias = Floats | Callable[[], Any]  # the function gives numbers, or None
-Docnos: TypeAlias = Texts | Callable[[Ints], Texts]  # all of them, or a function that fetches some rows'
+Docnos: TypeAlias = (
+    Texts | Callable[[Ints], Texts]
+)  # all of them, or a function that fetches some rows'
 
 _FEW_ROWS = 200
 _LARGEST = 1e38  # leaves room in float32 to step down from
@@ -49,7 +51,9 @@ class Ranked:
 
     def cut(self, depth: int) -> "Ranked":
         rows = np.flatnonzero(positions_within(self.sizes) < depth)
-        return Ranked(self.qids, np.minimum(self.sizes, depth), take(self.docnos, rows), self.raw_scores[rows])
+        return Ranked(
+            self.qids, np.minimum(self.sizes, depth), take(self.docnos, rows), self.raw_scores[rows]
+        )
 
 
 def best_first(group: Ints, values: Floats) -> Ints:
@@ -87,7 +91,9 @@ def _steps(values: Floats) -> Ints:
     return steps
 
 
-def rank_order(query: Ints, keys: Sequence[Key], docnos: Docnos | None, depth: int | None = None) -> Ints:
+def rank_order(
+    query: Ints, keys: Sequence[Key], docnos: Docnos | None, depth: int | None = None
+) -> Ints:
     """Row numbers by query, then each key descending, then docno descending; at most `depth` rows a query.
 
     A key after the first may be a function, which is called only if ties remain. With no docnos, ties keep their order.
@@ -115,7 +121,9 @@ def break_ties(order: Ints, starts: Bools, keys: Sequence[Key], docnos: Docnos |
         tied = np.flatnonzero(~(starts & np.append(starts[1:], True)))
         rows, tie = order[tied], number_groups(starts[tied])
         if key is None:
-            order[tied] = rows[_by_docno(tie, docnos(rows) if callable(docnos) else take(docnos, rows))]
+            order[tied] = rows[
+                _by_docno(tie, docnos(rows) if callable(docnos) else take(docnos, rows))
+            ]
         elif (column := key() if callable(key) else key) is not None:
             order[tied] = rows = rows[best_first(tie, column[rows])]
             starts[tied] = starts_group(tie, column[rows])
@@ -123,7 +131,9 @@ def break_ties(order: Ints, starts: Bools, keys: Sequence[Key], docnos: Docnos |
 
 def _by_docno(tie: Ints, docnos: Texts) -> Ints:
     batch = pa.RecordBatch.from_arrays([to_arrow(tie), docnos], ["tie", "docno"])
-    return to_numpy(pc.sort_indices(batch, [("tie", "ascending"), ("docno", "descending")])).view(np.int64)
+    return to_numpy(pc.sort_indices(batch, [("tie", "ascending"), ("docno", "descending")])).view(
+        np.int64
+    )
 
 
 def strictly_falling(query: Ints, values: Floats) -> Floats:

@@ -17,7 +17,11 @@ def number(value: Any, what: str, low: float = -_LARGEST, high: float = _LARGEST
 
 
 def whole_number(value: Any, what: str, low: float = 1, high: float = _LARGEST) -> int:
-    if isinstance(value, bool) or not isinstance(value, Real) or not (low <= value <= high and value % 1 == 0):  # type: ignore[operator]
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not (low <= value <= high and value % 1 == 0)
+    ):  # type: ignore[operator]
         raise InputError(f"{what} must be a whole number{_limits(low, high)}, not {value!r}")
     return int(value)  # type: ignore[call-overload]
 
@@ -39,4 +43,10 @@ def from_environment(name: str, low: int) -> int | None:
 
 
 def _limits(low: float, high: float) -> str:
-    return f" from {low:g} to {high:g}" if high < _LARGEST else f" of {low:g} or more" if low > -_LARGEST else ""
+    return (
+        f" from {low:g} to {high:g}"
+        if high < _LARGEST
+        else f" of {low:g} or more"
+        if low > -_LARGEST
+        else ""
+    )

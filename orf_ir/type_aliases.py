@@ -47,12 +47,16 @@ Id: TypeAlias = str | int
 Scores: TypeAlias = Mapping[Any, float]
 
 RunLike: TypeAlias = FilePath | Frame | Mapping[Any, Scores]
-RunsLike: TypeAlias = RunLike | Iterable[RunLike | Transformer] | Mapping[str, RunLike | Transformer]
+RunsLike: TypeAlias = (
+    RunLike | Iterable[RunLike | Transformer] | Mapping[str, RunLike | Transformer]
+)
 Hits: TypeAlias = Scores | Iterable[tuple[Id, float]]
 QrelsLike: TypeAlias = RunLike | Iterable[RunLike]
 TopicsLike: TypeAlias = FilePath | Frame | Iterable[Id]
 Exclusions: TypeAlias = QrelsLike | Iterable[Id]
-SuiteLike: TypeAlias = FilePath | Iterable[FilePath] | Mapping[str, FilePath | tuple[RunsLike, QrelsLike]]
+SuiteLike: TypeAlias = (
+    FilePath | Iterable[FilePath] | Mapping[str, FilePath | tuple[RunsLike, QrelsLike]]
+)
 MeasureLike: TypeAlias = str | Measure
 MeasuresLike: TypeAlias = MeasureLike | Iterable[MeasureLike]
 DocumentsLike: TypeAlias = FilePath | Frame | Iterable[FilePath] | Iterable[Mapping[str, Any]]

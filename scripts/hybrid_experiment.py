@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 from ir_measures import AP, nDCG
-from local_collection import Collection
 from pyterrier_pisa import PisaIndex
-from reporting import print_rows
 
 import orf_ir
 from orf_ir.information.estimator import ESTIMATORS
+from scripts.common.collections import Collection
+from scripts.common.reporting import print_rows
 
 DEPTH = 1000
 
@@ -32,7 +32,9 @@ class Dataset:
         self.topics = pd.DataFrame(queries, columns=["qid", "query"])
 
     def documents(self) -> Iterator[dict[str, str]]:
-        return ({"docno": doc.doc_id, "text": doc.default_text()} for doc in self._dataset.docs_iter())
+        return (
+            {"docno": doc.doc_id, "text": doc.default_text()} for doc in self._dataset.docs_iter()
+        )
 
 
 def encode_and_search(collection: Collection | Dataset, encoder: str) -> pd.DataFrame:
@@ -45,7 +47,9 @@ def encode_and_search(collection: Collection | Dataset, encoder: str) -> pd.Data
     for qid, query in collection.topics[["qid", "query"]].itertuples(index=False):
         scores = vectors @ model.encode(query, normalize_embeddings=True)
         top = np.argsort(-scores)[:DEPTH]
-        results.append(pd.DataFrame({"qid": qid, "docno": documents["docno"].iloc[top], "score": scores[top]}))
+        results.append(
+            pd.DataFrame({"qid": qid, "docno": documents["docno"].iloc[top], "score": scores[top]})
+        )
     return pd.concat(results)
 
 
@@ -55,7 +59,9 @@ def experiment(collection: Collection | Dataset, dense_run: pd.DataFrame) -> pd.
         engine.index(collection.documents())
         bm25 = engine.bm25(k1=1.2, b=0.75, num_results=DEPTH)
         dense = pt.Transformer.from_df(dense_run)
-        icm = bm25 >> orf_ir.ICMScorer(orf_ir.TermIndex.from_documents(collection.documents()), feedback=10)
+        icm = bm25 >> orf_ir.ICMScorer(
+            orf_ir.TermIndex.from_documents(collection.documents()), feedback=10
+        )
         features = orf_ir.Features(bm25, dense, icm)
         systems = {
             "BM25": bm25,
@@ -64,22 +70,39 @@ def experiment(collection: Collection | Dataset, dense_run: pd.DataFrame) -> pd.
             "Fusion(BM25, dense)": orf_ir.Fusion(bm25, dense),
             "Fusion of all three, rrf": orf_ir.Fusion(bm25, dense, icm, method="rrf"),
             "Fusion of all three": orf_ir.Fusion(bm25, dense, icm),
-        } | {f"Features >> OIQReranker, {name}": features >> orf_ir.OIQReranker(estimator=name) for name in ESTIMATORS}
+        } | {
+            f"Features >> OIQReranker, {name}": features >> orf_ir.OIQReranker(estimator=name)
+            for name in ESTIMATORS
+        }
         topics = collection.topics[collection.topics["qid"].isin(collection.qrels["qid"])]
-        table = pt.Experiment(list(systems.values()), topics, collection.qrels, [AP @ DEPTH, nDCG @ 10], list(systems))
+        table = pt.Experiment(
+            list(systems.values()), topics, collection.qrels, [AP @ DEPTH, nDCG @ 10], list(systems)
+        )
     return table.set_index("name")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("collections", nargs="+", help="irds:NAME, or a folder of docs.jsonl, topics.tsv and qrels.txt")
-    parser.add_argument("--dense-run", help="a stored dense run: a file, or its name in each folder's runs/")
-    parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="without --dense-run")
+    parser.add_argument(
+        "collections",
+        nargs="+",
+        help="irds:NAME, or a folder of docs.jsonl, topics.tsv and qrels.txt",
+    )
+    parser.add_argument(
+        "--dense-run", help="a stored dense run: a file, or its name in each folder's runs/"
+    )
+    parser.add_argument(
+        "--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="without --dense-run"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", orf_ir.Note)
     tables = {}
     for name in arguments.collections:
-        collection = Dataset(name.removeprefix("irds:")) if name.startswith("irds:") else Collection(Path(name))
+        collection = (
+            Dataset(name.removeprefix("irds:"))
+            if name.startswith("irds:")
+            else Collection(Path(name))
+        )
         if arguments.dense_run is None:
             dense = encode_and_search(collection, arguments.encoder)
         elif isinstance(collection, Collection) and not Path(arguments.dense_run).is_file():

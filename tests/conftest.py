@@ -3,6 +3,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from text_fixtures import candidates, corpus, prose, term_index  # noqa: F401
 
 from orf_ir.cli import main
 
@@ -21,10 +22,9 @@ def demo():
 
 
 @pytest.fixture
-def script(monkeypatch):
-    """Imports a module of scripts/ by name."""
-    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "scripts")
-    return import_module
+def script():
+    """Imports a module of scripts/ by name, such as "effectiveness.fusion"."""
+    return lambda name: import_module(f"scripts.{name}")
 
 
 @pytest.fixture

@@ -19,7 +19,9 @@ def random_runs(seed, n_runs=3, n_queries=3, n_docs=12, ties=False, full=False):
         for query in range(1, n_queries + 1):
             docs = rng.permutation(n_docs)[: n_docs if full else rng.integers(2, n_docs + 1)]
             scores = rng.integers(-2, 3, len(docs)) if ties else rng.normal(size=len(docs))
-            run[str(query)] = {f"d{doc}": float(score) for doc, score in zip(docs, scores, strict=True)}
+            run[str(query)] = {
+                f"d{doc}": float(score) for doc, score in zip(docs, scores, strict=True)
+            }
         runs.append(run)
     return runs
 
@@ -29,12 +31,15 @@ def campaign(seed, noises=(0.5, 1.0, 3.0), n_queries=20, n_docs=120, depth=60):
     rng = np.random.default_rng(seed)
     relevant = rng.random((n_queries, n_docs)) < 0.1
     relevant[:, 0] = True
-    qrels = {str(q): {f"d{d}": int(relevant[q, d]) for d in range(n_docs)} for q in range(n_queries)}
+    qrels = {
+        str(q): {f"d{d}": int(relevant[q, d]) for d in range(n_docs)} for q in range(n_queries)
+    }
     runs = {}
     for index, noise in enumerate(noises):
         scores = relevant + noise * rng.normal(size=relevant.shape) + 20
         runs[f"system{index}"] = {
-            str(q): {f"d{d}": float(row[d]) for d in np.argsort(-row)[:depth]} for q, row in enumerate(scores)
+            str(q): {f"d{d}": float(row[d]) for d in np.argsort(-row)[:depth]}
+            for q, row in enumerate(scores)
         }
     return runs, qrels
 
@@ -44,7 +49,9 @@ def usable(name, runs):
     if name in UNTRAINED:
         return name
     first = next(iter(runs.values())) if isinstance(runs, dict) else runs[0]
-    return orf_ir.fit(runs, {qid: dict.fromkeys(sorted(docs)[:3], 1) for qid, docs in first.items()}, name)
+    return orf_ir.fit(
+        runs, {qid: dict.fromkeys(sorted(docs)[:3], 1) for qid, docs in first.items()}, name
+    )
 
 
 def as_frame(run):
@@ -62,4 +69,6 @@ def orders(frame):
 
 def values(runs, method):
     fused = orf_ir.fuse(runs, method, depth=None)
-    return dict(zip(zip(fused["qid"], fused["docno"], strict=True), fused["raw_score"], strict=True))
+    return dict(
+        zip(zip(fused["qid"], fused["docno"], strict=True), fused["raw_score"], strict=True)
+    )

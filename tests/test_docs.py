@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(python|sh)\n(.*?)```", re.DOTALL)
 
 
@@ -31,11 +31,21 @@ def runnable(remark):
 def test_examples_run(page, tmp_path):
     for folder in ("runs", "scripts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    blocks = [(language, code) for remark, language, code in BLOCK.findall(page.read_text("utf-8")) if runnable(remark)]
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    blocks = [
+        (language, code)
+        for remark, language, code in BLOCK.findall(page.read_text("utf-8"))
+        if runnable(remark)
+    ]
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    }
     for language, interpreter in (("sh", ["bash", "-e"]), ("python", [sys.executable])):
-        (tmp_path / "example").write_text("".join(code for kind, code in blocks if kind == language), "utf-8")
-        done = subprocess.run([*interpreter, "example"], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        (tmp_path / "example").write_text(
+            "".join(code for kind, code in blocks if kind == language), "utf-8"
+        )
+        done = subprocess.run(
+            [*interpreter, "example"], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
 
 
@@ -46,20 +56,24 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
 
 
 def test_the_methods_page_follows_the_registry(script):
-    generator = script("make_methods_page")
+    generator = script("docs.methods_page")
     page = generator.PAGE.read_text("utf-8")
     assert "| oiq_copula |" in page
-    assert generator.updated(page) == page, "run scripts/make_methods_page.py"
+    assert generator.updated(page) == page, "run python -m scripts.docs.methods_page"
 
 
 def test_the_reference_follows_the_docstrings(script):
-    generator = script("make_reference")
+    generator = script("docs.reference")
     assert "### fuse_query" in generator.page()
-    assert generator.page() == generator.PAGE.read_text("utf-8"), "run scripts/make_reference.py"
+    assert generator.page() == generator.PAGE.read_text("utf-8"), (
+        "run python -m scripts.docs.reference"
+    )
 
 
 def test_the_hybrid_experiment_takes_an_ir_datasets_collection(script, demo, tmp_path, monkeypatch):
@@ -67,9 +81,13 @@ def test_the_hybrid_experiment_takes_an_ir_datasets_collection(script, demo, tmp
     pytest.importorskip("pyterrier_pisa")
     ir_datasets, hybrid = pytest.importorskip("ir_datasets"), script("hybrid_experiment")
     local = hybrid.Collection(demo)
-    (tmp_path / "docs.tsv").write_text("".join(f"{doc['docno']}\t{doc['text']}\n" for doc in local.documents()))
+    (tmp_path / "docs.tsv").write_text(
+        "".join(f"{doc['docno']}\t{doc['text']}\n" for doc in local.documents())
+    )
     files = (tmp_path / "docs.tsv", demo / "topics.tsv", demo / "qrels.txt")
     ir_datasets.registry.register("orf-hybrid", ir_datasets.create_dataset(*map(str, files)))
     table = hybrid.experiment(hybrid.Dataset("orf-hybrid"), local.run("lsa"))
     assert table.equals(hybrid.experiment(local, local.run("lsa")))
-    assert list(table.loc["Fusion of all three"]) == list(table.loc["Features >> OIQReranker, adaptive"])
+    assert list(table.loc["Fusion of all three"]) == list(
+        table.loc["Features >> OIQReranker, adaptive"]
+    )

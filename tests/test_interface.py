@@ -32,13 +32,31 @@ orf_ir.ICMFeedback("terms", smoothing="high")
 def test_mypy_reports_a_users_mistakes_and_nothing_else(tmp_path):
     pytest.importorskip("mypy")
     (tmp_path / "user.py").write_text(SCRIPT)
-    command = [sys.executable, "-m", "mypy", "--cache-dir", tmp_path / "cache", tmp_path / "user.py"]
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--cache-dir",
+        tmp_path / "cache",
+        tmp_path / "user.py",
+    ]
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
-    assert sorted(set(map(int, re.findall(r"user.py:(\d+): error", report)))) == [5, 6, 7, 8, 9, 10], report
+    assert sorted(set(map(int, re.findall(r"user.py:(\d+): error", report)))) == [
+        5,
+        6,
+        7,
+        8,
+        9,
+        10,
+    ], report
 
 
 def test_a_type_checker_sees_every_name():
-    imports = [node for node in ast.walk(ast.parse(inspect.getsource(orf_ir))) if isinstance(node, ast.ImportFrom)]
+    imports = [
+        node
+        for node in ast.walk(ast.parse(inspect.getsource(orf_ir)))
+        if isinstance(node, ast.ImportFrom)
+    ]
     typed = {alias.asname: node.module for node in imports for alias in node.names if alias.asname}
     assert typed.pop("similarity")
     assert typed == {name: getattr(orf_ir, name).__module__ for name in orf_ir.__all__}
@@ -52,9 +70,17 @@ def test_every_parameter_and_result_is_documented(module):
         assert value.__doc__, name
         if inspect.isfunction(value) or "__init__" in vars(value):
             signature = inspect.signature(value)
-            lacking = [word for word in signature.parameters if word[0] != "_" and word not in inspect.getdoc(value)]
+            lacking = [
+                word
+                for word in signature.parameters
+                if word[0] != "_" and word not in inspect.getdoc(value)
+            ]
             assert name in ("Pool", "Method", "Weighted") or not lacking, name
-            assert inspect.isclass(value) or signature.return_annotation == "None" or "Returns:" in value.__doc__, name
+            assert (
+                inspect.isclass(value)
+                or signature.return_annotation == "None"
+                or "Returns:" in value.__doc__
+            ), name
 
 
 def test_a_method_of_ones_own_works_everywhere():

@@ -40,7 +40,14 @@ def test_rrf_on_robust03(data):
 
 @pytest.mark.parametrize("name", SETS)
 def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
-    command = ["fuse", str(data / "runs" / name / "runs"), "-m", "copeland", "-o", str(tmp_path / "fused")]
+    command = [
+        "fuse",
+        str(data / "runs" / name / "runs"),
+        "-m",
+        "copeland",
+        "-o",
+        str(tmp_path / "fused"),
+    ]
     if name == "trec2-adhoc":
         assert main(command) == 2
         assert "input.UREKA3.gz, line 13134" in capfd.readouterr().err
@@ -50,19 +57,36 @@ def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
 
 
 def test_floors_under_the_default_and_the_learned_method(data, script):
-    fusion, learning = script("fusion_effectiveness"), script("learning_effectiveness")
+    fusion, learning = script("effectiveness.fusion"), script("effectiveness.learning")
     rows = []
-    for one in script("bench_sets").run_sets([*SETS, "dl21-firststage", "beir-scifact"]):
-        learned = [learning.over_draws(one, depth, [learning.Constants()])[0, 0] for depth in (None, 30)]
-        rows.append([one.change("oiq_copula")[0], *learned, *fusion.cost_of_copies(one, ["oiq_copula"], 0.25)])
+    for one in script("common.run_sets").run_sets([*SETS, "dl21-firststage", "beir-scifact"]):
+        learned = [
+            learning.over_draws(one, depth, [learning.LearnerConstants()])[0, 0]
+            for depth in (None, 30)
+        ]
+        rows.append(
+            [
+                one.change("oiq_copula")[0],
+                *learned,
+                *fusion.cost_of_copies(one, ["oiq_copula"], 0.25),
+            ]
+        )
     assert (np.mean(rows, axis=0) >= [0.03, 0.07, 0.06, -0.01]).all(), np.mean(rows, axis=0)
     assert (np.min(rows, axis=0)[:3] >= [-0.02, 0, -0.01]).all(), np.min(rows, axis=0)
     assert fusion.short_lists(["oiq_copula"])[0, 0, 0] > -0.02
 
 
 def test_a_budget_finds_more_than_a_depth_pool(data, script):
-    pooling = script("pool_effectiveness")
-    assert np.mean([pooling.yields(one)["gain"] for one in script("bench_sets").run_sets(pooling.OFFICIAL)]) > 0.2
+    pooling = script("effectiveness.pools")
+    assert (
+        np.mean(
+            [
+                pooling.yields(one)["gain"]
+                for one in script("common.run_sets").run_sets(pooling.OFFICIAL)
+            ]
+        )
+        > 0.2
+    )
 
 
 def test_compare_agrees_with_pt_experiment(data):
@@ -72,9 +96,13 @@ def test_compare_agrees_with_pt_experiment(data):
     ours = orf_ir.compare(runs, qrels, ["rrf"], ["AP"], depth=1000).table.loc[list(runs)]
     topics = qrels[["qid"]].drop_duplicates().assign(query="")
     systems = [orf_ir.fuse(runs, "rrf"), *runs.values()]
-    theirs = pt.Experiment(systems, topics, qrels, [AP], names=["rrf", *runs], baseline=0, correction="holm")[1:]
+    theirs = pt.Experiment(
+        systems, topics, qrels, [AP], names=["rrf", *runs], baseline=0, correction="holm"
+    )[1:]
     assert list(ours["AP p_t"]) == pytest.approx(list(theirs["AP p-value"]), rel=1e-6)
-    assert list(ours["AP p_t_holm"]) == pytest.approx(list(theirs["AP p-value corrected"]), rel=1e-6)
+    assert list(ours["AP p_t_holm"]) == pytest.approx(
+        list(theirs["AP p-value corrected"]), rel=1e-6
+    )
 
 
 def test_shuffled_qrels_give_no_gain(data):
@@ -87,7 +115,7 @@ def test_shuffled_qrels_give_no_gain(data):
 
 
 def test_table_7_2_copies_move_copeland_and_not_the_oiq_estimates(data, script, monkeypatch):
-    experiments = script("thesis_fusion")
+    experiments = script("effectiveness.thesis_fusion")
     monkeypatch.setattr(experiments, "DRAWS", 3)
     _, two, copied = dict(experiments.summaries().settings()).values()
     assert all(two[method] == copied[method] for method in ("uir", "oiq", "oiq_copula"))

@@ -1,4 +1,4 @@
-"""The `orf-ir` command: argument parsing and printing, nothing else."""
+"""The `orf-ir` command: running one subcommand, and turning its failures into exit codes."""
 
 import contextlib
 import gc
@@ -6,35 +6,27 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from types import FrameType
 
-from orf_ir.cli.arguments import parse
 from orf_ir.messages import BadRowError, InputError, Note
 
-_USER_ERROR, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_USER_ERROR = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parse(argv)
-    # Batches already fill the cores, and idle BLAS threads would spin beside them.
+    """Run a command, and return its exit code."""
+    # Our own threads already fill the cores. BLAS reads this when NumPy is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _exit_on_signals()
-    said: set[str] = set()
-
-    def show_note(message: Warning | str, *_: Any, **__: Any) -> None:
-        if str(message) not in said:
-            said.add(str(message))
-            _say(f"note: {message}")
-
     try:
-        from orf_ir.cli import commands
+        from orf_ir.cli.parser import parse
 
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # the libraries' business, not the user's
-            warnings.simplefilter("always", Note)
-            warnings.showwarning = show_note
-            return getattr(commands, arguments.command)(arguments) or 0
+        arguments = parse(argv)
+        with _printing_notes():
+            status = arguments.run(arguments)
     except BrokenPipeError:
         return _PIPE_CLOSED
     except (InputError, OSError, MemoryError) as error:
@@ -42,28 +34,60 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _USER_ERROR
     except KeyboardInterrupt:
         return _INTERRUPTED
+    return status or 0
 
 
 def run() -> None:
-    """The command as a process of its own. Collecting cycles and tidying up at exit would only slow it."""
+    """The command as a process of its own.
+
+    It skips Python's garbage collection and its tidying up at exit, which are a large part of a
+    short command's time.
+    """
     gc.disable()
     status = main()
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        with contextlib.suppress(OSError):
-            stream.flush()
+    for stream in (sys.stdout, sys.stderr):
+        if stream is not None:
+            with contextlib.suppress(OSError):
+                stream.flush()
     os._exit(status)
 
 
+@contextlib.contextmanager
+def _printing_notes() -> Iterator[None]:
+    """Print each distinct warning once on standard error, as a note."""
+    printed: set[str] = set()
+
+    def print_note(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in printed:
+            printed.add(str(message))
+            _say(f"note: {message}")
+
+    with warnings.catch_warnings():
+        # A user cannot act on other libraries' deprecations.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.simplefilter("always", Note)
+        warnings.showwarning = print_note
+        yield
+
+
 def _exit_on_signals() -> None:
-    """By an exception, so that drafts are removed. A signal that is ignored, as under nohup, stays so."""
+    """Exit by an exception, so that unfinished output files are removed."""
+
+    def exit_now(number: int, _: FrameType | None) -> None:
+        sys.exit(128 + number)
+
     for name in ("SIGTERM", "SIGHUP"):
-        with contextlib.suppress(ValueError, AttributeError):  # only the main thread may, and Windows has no SIGHUP
-            if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-                signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+        # Only the main thread may set a handler, and Windows has no SIGHUP.
+        with contextlib.suppress(ValueError, AttributeError):
+            number = getattr(signal, name)
+            # A signal that is ignored, as under nohup, stays ignored.
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, exit_now)
 
 
 def _say(message: str) -> None:
-    if sys.stderr is not None:  # or print would fall back on standard output
+    # With no standard error, `print` would write to standard output, among the results.
+    if sys.stderr is not None:
         with contextlib.suppress(OSError):
             print(message, file=sys.stderr)
 

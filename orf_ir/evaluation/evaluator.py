@@ -10,15 +10,35 @@ from typing import Any, NamedTuple
 import ir_measures
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints, Texts, find_pairs, offsets_of, places_among, positions_within, spans, take
+from orf_ir.arrays import (
+    Floats,
+    Ints,
+    Texts,
+    find_pairs,
+    offsets_of,
+    places_among,
+    positions_within,
+    spans,
+    take,
+)
 from orf_ir.evaluation.measures import EVERY_RANK, Derived, is_count, least_relevant
+from orf_ir.io.qrels import Qrels
 from orf_ir.messages import InputError, note
 from orf_ir.ordering import Ranked
-from orf_ir.trec.qrels import Qrels
 
 # These look no further than their cutoff, nor past the last relevant document.
 _PREFIX_MEASURES = {"AP", "nDCG", "P", "R", "RR", "Success", "ERR", "Rprec", "Bpref", "IPrec"}
-_DIVERSITY = {"ERR_IA", "nERR_IA", "alpha_DCG", "alpha_nDCG", "NRBP", "nNRBP", "AP_IA", "P_IA", "StRecall"}
+_DIVERSITY = {
+    "ERR_IA",
+    "nERR_IA",
+    "alpha_DCG",
+    "alpha_nDCG",
+    "NRBP",
+    "nNRBP",
+    "AP_IA",
+    "P_IA",
+    "StRecall",
+}
 _QUERIES_AT_ONCE = 8192  # ir_measures holds dicts, at about a kilobyte a query
 _QUERIES_KEPT = 1 << 17
 _LARGEST_GAIN = 100_000
@@ -37,9 +57,15 @@ def _as_computed(measure: Any, fractional: bool) -> tuple[_Labels, Any]:
     apart = str((params.get("gains"), params.get("judged_only", False)))
     if measure.NAME in _DIVERSITY:
         if params.get("judged_only") or params.get("cutoff", 1) > 20:
-            raise InputError(f"{measure}: the diversity measures take a cutoff of at most 20, and no judged_only")
+            raise InputError(
+                f"{measure}: the diversity measures take a cutoff of at most 20, and no judged_only"
+            )
         return _Labels("subtopics", str(measure)), measure
-    if measure.NAME == "nDCG" and "gains" not in params and (fractional or measure["dcg"] != "log2"):
+    if (
+        measure.NAME == "nDCG"
+        and "gains" not in params
+        and (fractional or measure["dcg"] != "log2")
+    ):
         form = "linear" if params.pop("dcg", "log2") == "log2" else "exp-log2"
         return _Labels(form, apart=apart), ir_measures.nDCG(**{"cutoff": EVERY_RANK} | params)
     if fractional and "rel" not in measure.SUPPORTED_PARAMS and measure.NAME != "Judged":
@@ -66,9 +92,13 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except CalledProcessError:
-        raise InputError("ir_measures cannot compute ERR: its script takes labels of at most 4") from None
+        raise InputError(
+            "ir_measures cannot compute ERR: its script takes labels of at most 4"
+        ) from None
     except (ValueError, TypeError, RuntimeError, ArithmeticError, AssertionError) as error:
-        raise InputError(f"ir_measures cannot compute these measures: {' '.join(str(error).split())}") from None
+        raise InputError(
+            f"ir_measures cannot compute these measures: {' '.join(str(error).split())}"
+        ) from None
 
 
 class _Judges:
@@ -77,7 +107,9 @@ class _Judges:
     Queries and documents go by number, since some providers write them to files or take only numeric ids.
     """
 
-    def __init__(self, qrels: Qrels, groups: dict[_Labels, dict[Any, list[int]]], largest_label: float) -> None:
+    def __init__(
+        self, qrels: Qrels, groups: dict[_Labels, dict[Any, list[int]]], largest_label: float
+    ) -> None:
         self._qrels = qrels
         self._names = np.array(list(map(str, range(len(qrels.labels)))), object)
         self._qids = list(map(str, range(len(qrels))))
@@ -89,13 +121,25 @@ class _Judges:
 
     def _judgements(self, form: str, largest_label: float) -> Any:
         qrels = self._qrels
-        if form == "subtopics" and (rows := qrels.by_subtopic) is not None and rows.subtopics is not None:
+        if (
+            form == "subtopics"
+            and (rows := qrels.by_subtopic) is not None
+            and rows.subtopics is not None
+        ):
             query = places_among(rows.qids, qrels.qids)
             names = self._names[find_pairs(query, rows.docnos, qrels.query, qrels.docnos)]
             labels = np.floor(rows.numbers["label"]).astype(int).tolist()
-            return list(map(ir_measures.Qrel, map(str, query), names, labels, rows.subtopics.to_pylist()))
-        values = np.floor(qrels.labels) if form == "whole" else _whole_gains(qrels.labels, form, largest_label)
-        judgements = _as_dicts(self._qids, qrels.sizes, self._names.tolist(), values.astype(int).tolist())
+            return list(
+                map(ir_measures.Qrel, map(str, query), names, labels, rows.subtopics.to_pylist())
+            )
+        values = (
+            np.floor(qrels.labels)
+            if form == "whole"
+            else _whole_gains(qrels.labels, form, largest_label)
+        )
+        judgements = _as_dicts(
+            self._qids, qrels.sizes, self._names.tolist(), values.astype(int).tolist()
+        )
         # trec_eval crashes on a query whose labels are all negative. One more non-relevant document changes no value.
         for place in np.flatnonzero(qrels.n_relevant(0) == 0):
             judgements[self._qids[place]]["none"] = 0
@@ -117,16 +161,23 @@ class _Judges:
         return _as_dicts(self._qids, needed, names.tolist(), scores.tolist())
 
 
-def _as_dicts(qids: list[str], sizes: Ints, names: list[str], values: list[Any]) -> dict[str, dict[str, Any]]:
+def _as_dicts(
+    qids: list[str], sizes: Ints, names: list[str], values: list[Any]
+) -> dict[str, dict[str, Any]]:
     pairs = zip(names, values, strict=True)
     return {qid: dict(islice(pairs, size)) for qid, size in zip(qids, sizes.tolist(), strict=True)}
 
 
 def _whole_gains(labels: Floats, form: str, largest_label: float) -> Floats:
     """nDCG does not change when all gains are scaled, so five digits of each can pass through trec_eval."""
-    gains, largest = (labels, largest_label) if form == "linear" else (np.exp2(labels) - 1, 2**largest_label - 1)
+    gains, largest = (
+        (labels, largest_label) if form == "linear" else (np.exp2(labels) - 1, 2**largest_label - 1)
+    )
     scale = 1.0 if largest <= _LARGEST_GAIN else _LARGEST_GAIN / largest
-    while np.abs(np.rint(gains * scale) - gains * scale).max() > 1e-9 and largest * scale * 10 <= _LARGEST_GAIN:
+    while (
+        np.abs(np.rint(gains * scale) - gains * scale).max() > 1e-9
+        and largest * scale * 10 <= _LARGEST_GAIN
+    ):
         scale *= 10
     return np.where(labels < 0, -1, np.rint(gains * scale))
 
@@ -146,17 +197,27 @@ class Evaluator:
                 self._groups[labels][computed].append(row)
         self._groups = {labels: dict(group) for labels, group in self._groups.items()}
         if any(labels.form == "subtopics" for labels in self._groups) and qrels.by_subtopic is None:
-            raise InputError("the diversity measures need qrels whose second column names several subtopics")
+            raise InputError(
+                "the diversity measures need qrels whose second column names several subtopics"
+            )
         if fractional and any(part.NAME not in ("nDCG", "Judged") for part in parts):
-            note("the qrels have fractional labels; binary measures count a label as relevant from rel, 1 by default")
+            note(
+                "the qrels have fractional labels; binary measures count a label as relevant from rel, 1 by default"
+            )
         cutoffs = [_reach(part) for part in parts]
         self.depth: int | None = None if None in cutoffs else max(1, *filter(None, cutoffs), 1)
         # Past the last relevant document, only these cutoffs matter.
-        beyond = [_reach(part) for part in parts if part.NAME not in _PREFIX_MEASURES or "gains" in part.params]
+        beyond = [
+            _reach(part)
+            for part in parts
+            if part.NAME not in _PREFIX_MEASURES or "gains" in part.params
+        ]
         self._least_depth = EVERY_RANK if None in beyond else max(1, *filter(None, beyond), 1)
         self._largest_label = float(qrels.labels.max(initial=1))
         self._kept: dict[bytes, _Judges] = {}
-        self._judges(np.arange(len(qrels) if len(qrels) <= _QUERIES_AT_ONCE else 1))  # to fail before the long part
+        self._judges(
+            np.arange(len(qrels) if len(qrels) <= _QUERIES_AT_ONCE else 1)
+        )  # to fail before the long part
 
     @property
     def names(self) -> list[str]:
@@ -176,22 +237,36 @@ class Evaluator:
             for first in range(0, len(listed), _QUERIES_AT_ONCE):
                 some = listed[first : first + _QUERIES_AT_ONCE]
                 rows = spans(starts[some], sizes[some])
-                docnos = ranked.docnos if len(rows) == len(ranked.docnos) else take(ranked.docnos, rows)
+                docnos = (
+                    ranked.docnos if len(rows) == len(ranked.docnos) else take(ranked.docnos, rows)
+                )
                 self._measure(places[some], sizes[some], docnos, values)
         for part, row in self._rows.items():
-            if part.NAME in ("NumQ", "NumRel"):  # ir_measures gives 0 for a query that the run lacks
-                values[row] = 1 if part.NAME == "NumQ" else self.qrels.n_relevant(least_relevant(part))
-        rows_of = ([values[self._rows[part]] for part in _parts(measure)] for measure in self.measures)
+            if part.NAME in (
+                "NumQ",
+                "NumRel",
+            ):  # ir_measures gives 0 for a query that the run lacks
+                values[row] = (
+                    1 if part.NAME == "NumQ" else self.qrels.n_relevant(least_relevant(part))
+                )
+        rows_of = (
+            [values[self._rows[part]] for part in _parts(measure)] for measure in self.measures
+        )
         pairs = zip(self.measures, rows_of, strict=True)
         return np.array(
-            [measure.combine(*rows) if isinstance(measure, Derived) else rows[0] for measure, rows in pairs]
+            [
+                measure.combine(*rows) if isinstance(measure, Derived) else rows[0]
+                for measure, rows in pairs
+            ]
         )
 
     def _measure(self, places: Ints, sizes: Ints, docnos: Texts, values: Floats) -> None:
         judges = self._judges(places)
         run = judges.run(sizes, docnos, self._least_depth)
         for evaluator, group in zip(judges.evaluators, self._groups.values(), strict=True):
-            found = {id(measure): [0.0] * len(places) for measure in group}  # a measure's own hash is slow
+            found = {
+                id(measure): [0.0] * len(places) for measure in group
+            }  # a measure's own hash is slow
             with _explained():
                 for metric in evaluator.iter_calc(run):
                     found[id(metric.measure)][int(metric.query_id)] = metric.value
@@ -203,7 +278,9 @@ class Evaluator:
         if (judges := self._kept.get(key)) is None:
             if sum(map(len, self._kept)) > 8 * _QUERIES_KEPT or len(self._kept) > 64:
                 self._kept = {}
-            judges = self._kept[key] = _Judges(self.qrels.at(places), self._groups, self._largest_label)
+            judges = self._kept[key] = _Judges(
+                self.qrels.at(places), self._groups, self._largest_label
+            )
         return judges
 
     def overall(self, values: Floats) -> list[float]:

@@ -93,7 +93,13 @@ _KNOWN = {**ir_measures.measures.registry, "GMAP": _GMAP(), "Hits": _Hits(), "F1
 def parse_measures(measures: Any = None) -> list[Any]:
     """One name may stand for several measures, as trec_eval's P.5,10 does."""
     single = isinstance(measures, str) or not isinstance(measures, Iterable)
-    given = DEFAULT_MEASURES if measures is None else [measures] if single else list(measures) or DEFAULT_MEASURES
+    given = (
+        DEFAULT_MEASURES
+        if measures is None
+        else [measures]
+        if single
+        else list(measures) or DEFAULT_MEASURES
+    )
     return list(dict.fromkeys(measure for one in given for measure in _checked(one)))
 
 
@@ -116,11 +122,24 @@ def _checked(given: Any) -> list[Any]:
         for measure in measures:
             for part in [measure, *(measure.parts() if isinstance(measure, Derived) else ())]:
                 part.validate_params()
-    except (ValueError, AssertionError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (
+        ValueError,
+        AssertionError,
+        TypeError,
+        KeyError,
+        AttributeError,
+        RecursionError,
+    ) as error:
         cause = re.sub(r"invalid param (\w+)=<object.*", r"it needs its \1, as in P@10", str(error))
-        raise InputError(f"cannot use the measure {given!r} ({cause}); try AP, nDCG@10 or 'P(rel=2)@5'") from None
+        raise InputError(
+            f"cannot use the measure {given!r} ({cause}); try AP, nDCG@10 or 'P(rel=2)@5'"
+        ) from None
     # trec_eval aborts the whole process on these.
-    if any(not 1 <= measure.params.get(name, 1) < 2**31 for measure in measures for name in ("cutoff", "rel")):
+    if any(
+        not 1 <= measure.params.get(name, 1) < 2**31
+        for measure in measures
+        for name in ("cutoff", "rel")
+    ):
         raise InputError(f"the cutoff and rel of {given!r} must be 1 or more")
     return measures
 
@@ -146,7 +165,9 @@ def _from_call(text: str) -> Any:
         case ast.Name(name) if name in _KNOWN:
             measure = _KNOWN[name]
         case ast.Call(ast.Name(name), [], keywords) if name in _KNOWN:
-            measure = _KNOWN[name](**{str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords})
+            measure = _KNOWN[name](
+                **{str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
+            )
         case _:
             return None
     return measure if at is None else measure @ ast.literal_eval(at)
@@ -156,7 +177,9 @@ def _from_ranx(text: str) -> Any:
     if persistence := re.fullmatch(r"rbp[.@](\d+)(?:-l(\d+))?", text):
         return ir_measures.RBP(p=float(f"0.{persistence[1]}"), rel=int(persistence[2] or 1))
     call = _RANX_CALL.fullmatch(text.lower())
-    if not call or call[1] not in _RANX_NAMES or text == "recall":  # alone, that is trec_eval's family
+    if (
+        not call or call[1] not in _RANX_NAMES or text == "recall"
+    ):  # alone, that is trec_eval's family
         return None
     name = _RANX_NAMES[call[1]]
     params: dict[str, Any] = {"dcg": "exp-log2"} if call[1] == "ndcg_burges" else {}
@@ -169,7 +192,9 @@ def _from_ranx(text: str) -> Any:
 def _from_trec_eval(text: str) -> list[Any]:
     if text == "gm_map":
         return [_KNOWN["GMAP"]]
-    if not re.fullmatch(r"[A-Za-z_\d]+?([._][\d.,]+)?", text):  # ir_measures would ignore what follows a known name
+    if not re.fullmatch(
+        r"[A-Za-z_\d]+?([._][\d.,]+)?", text
+    ):  # ir_measures would ignore what follows a known name
         raise ValueError("no measure has that name")
     with contextlib.redirect_stdout(io.StringIO()) as said:  # it prints what it skips
         measures = ir_measures.parse_trec_measure(text)

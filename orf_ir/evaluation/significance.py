@@ -19,7 +19,12 @@ TESTS = {
     "tukey": "Tukey's HSD",
     "tukey-paired": "paired Tukey's HSD",
 }
-CORRECTIONS = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini-Hochberg", "none": "uncorrected"}
+CORRECTIONS = {
+    "holm": "Holm",
+    "bonferroni": "Bonferroni",
+    "bh": "Benjamini-Hochberg",
+    "none": "uncorrected",
+}
 _PERMUTATIONS = 10_000
 _TIE = 1e-9
 _MANY_TOPICS = 1000
@@ -44,7 +49,9 @@ class Testing:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "test", choice(str(self.test).replace("ization", "isation"), "the test", TESTS))
+        object.__setattr__(
+            self, "test", choice(str(self.test).replace("ization", "isation"), "the test", TESTS)
+        )
         choice(self.correction, "the correction", CORRECTIONS)
         number(self.alpha, "alpha", 1e-9, 0.5)
         whole_number(self.seed, "the seed", 0)
@@ -61,14 +68,21 @@ class Testing:
             return Outcome(np.ones(shape), np.ones(shape), np.zeros(shape, np.bool_))
         at_floor = np.zeros(shape, np.bool_)
         if self.test.startswith("tukey"):  # it allows for all pairs by itself
-            p = np.array([_tukey(part, first, second, self.test != "tukey") for part in values.transpose(1, 0, 2)])
+            p = np.array(
+                [
+                    _tukey(part, first, second, self.test != "tukey")
+                    for part in values.transpose(1, 0, 2)
+                ]
+            )
             return Outcome(p, p, at_floor)
         if self.test == "t":
             p = np.array([t_test(part, first, second) for part in values.transpose(1, 0, 2)])
         else:
             permutations = self._permutations(len(first))
             p = _randomisation(values, first, second, permutations, int(self.seed))
-            at_floor = (p < 1.5 / (permutations + 1)) & (2 ** min(values.shape[2], 62) > permutations)
+            at_floor = (p < 1.5 / (permutations + 1)) & (
+                2 ** min(values.shape[2], 62) > permutations
+            )
         return Outcome(p, np.array([corrected(row, self.correction) for row in p]), at_floor)
 
     def _permutations(self, n_pairs: int) -> int:
@@ -77,7 +91,9 @@ class Testing:
         if self.permutations is None:
             return max(_PERMUTATIONS, min(round(2.5 * family / self.alpha), 1_000_000))
         if family / (self.permutations + 1) >= self.alpha and self.correction != "bh":
-            note(f"{self.permutations:,} permutations are too few for any of {n_pairs:,} pairs to be significant")
+            note(
+                f"{self.permutations:,} permutations are too few for any of {n_pairs:,} pairs to be significant"
+            )
         return int(self.permutations)
 
 
@@ -106,11 +122,15 @@ def t_test(values: Floats, first: Ints, second: Ints) -> Floats:
         differences = settled(values[first[part]] - values[second[part]])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # a constant difference has no variance
-            p[part] = np.where(differences.any(axis=1), stats.ttest_1samp(differences, 0, axis=1).pvalue, 1)
+            p[part] = np.where(
+                differences.any(axis=1), stats.ttest_1samp(differences, 0, axis=1).pvalue, 1
+            )
     return p
 
 
-def _randomisation(values: Floats, first: Ints, second: Ints, permutations: int, seed: int) -> Floats:
+def _randomisation(
+    values: Floats, first: Ints, second: Ints, permutations: int, seed: int
+) -> Floats:
     """Each topic's pair of values is swapped or not at random; with few topics, in every way."""
     n_systems, n_measures, n_topics = values.shape
     columns = np.ascontiguousarray((values - values.mean(axis=0)).reshape(-1, n_topics).T)
@@ -122,11 +142,20 @@ def _randomisation(values: Floats, first: Ints, second: Ints, permutations: int,
     def gaps(totals: Floats, pairs: slice) -> Floats:
         return np.abs(totals[..., first[pairs]] - totals[..., second[pairs]]).round(9)
 
-    if n_topics > _MANY_TOPICS:  # SciPy draws signs fifty times as slowly, so here it is handed the sums
-        drawn = np.concatenate([sums(signs) for signs in _random_signs(n_topics, permutations, seed)])
+    if (
+        n_topics > _MANY_TOPICS
+    ):  # SciPy draws signs fifty times as slowly, so here it is handed the sums
+        drawn = np.concatenate(
+            [sums(signs) for signs in _random_signs(n_topics, permutations, seed)]
+        )
         every = [slice(pair, pair + 1) for pair in range(len(first))]
         cases = ((gaps(sums(np.ones(n_topics)), pair), gaps(drawn, pair)) for pair in every)
-        return np.array([[_share_as_high(own, null[:, at]) for at, own in enumerate(seen)] for seen, null in cases]).T
+        return np.array(
+            [
+                [_share_as_high(own, null[:, at]) for at, own in enumerate(seen)]
+                for seen, null in cases
+            ]
+        ).T
     results = (
         stats.permutation_test(
             (np.ones(n_topics),),
@@ -146,13 +175,21 @@ def _randomisation(values: Floats, first: Ints, second: Ints, permutations: int,
 def _random_signs(n_topics: int, permutations: int, seed: int) -> Iterator[Floats]:
     random, step = np.random.default_rng(seed), max(16, _CELLS_AT_ONCE // n_topics)
     for start in range(0, permutations, step):
-        packed = random.integers(0, 256, (min(step, permutations - start), n_topics // 8 + 1), np.uint8)
-        yield (np.unpackbits(packed, axis=1, count=n_topics).view(np.int8) * 2 - 1).astype(np.float64)
+        packed = random.integers(
+            0, 256, (min(step, permutations - start), n_topics // 8 + 1), np.uint8
+        )
+        yield (np.unpackbits(packed, axis=1, count=n_topics).view(np.int8) * 2 - 1).astype(
+            np.float64
+        )
 
 
 def _share_as_high(observed: Floats, null: Floats) -> float:
     options = {"n_resamples": len(null), "alternative": "greater", "vectorized": True}
-    return float(stats.monte_carlo_test(observed, lambda size: null, lambda gap, axis: gap[..., 0], **options).pvalue)
+    return float(
+        stats.monte_carlo_test(
+            observed, lambda size: null, lambda gap, axis: gap[..., 0], **options
+        ).pvalue
+    )
 
 
 def _tukey(values: Floats, first: Ints, second: Ints, paired: bool) -> Floats:
@@ -169,12 +206,16 @@ def _tukey(values: Floats, first: Ints, second: Ints, paired: bool) -> Floats:
 
     def tail(at: Floats) -> Floats:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", IntegrationWarning)  # far out in the tail, where p is 0 or 1 to 11 digits
+            warnings.simplefilter(
+                "ignore", IntegrationWarning
+            )  # far out in the tail, where p is 0 or 1 to 11 digits
             return np.asarray(stats.studentized_range.sf(at, n_systems, freedom))
 
     if len(ranges) <= _EXACT_RANGES or not 0 < last < 50:
         return tail(np.minimum(ranges, last))
-    return np.polynomial.Chebyshev.interpolate(tail, _EXACT_RANGES - 1, (0, last))(np.minimum(ranges, last)).clip(0, 1)
+    return np.polynomial.Chebyshev.interpolate(tail, _EXACT_RANGES - 1, (0, last))(
+        np.minimum(ranges, last)
+    ).clip(0, 1)
 
 
 def corrected(p: Floats, correction: str) -> Floats:

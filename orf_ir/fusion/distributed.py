@@ -12,15 +12,18 @@ import pyarrow as pa
 
 from orf_ir.fusion.driver import fuse_runs, ready_method
 from orf_ir.fusion.method import Method
-from orf_ir.trec.coverage import check_overlap
-from orf_ir.trec.direction import note_distances, score_trend
-from orf_ir.trec.frames import frame_of, joined, ranked_columns
-from orf_ir.trec.partitions import as_partitions
-from orf_ir.trec.runs import load_runs
-from orf_ir.trec.store import Run, RunSet, number_queries
+from orf_ir.io.query_order import number_queries
+from orf_ir.io.runs.coverage import check_overlap
+from orf_ir.io.runs.direction import note_distances, score_trend
+from orf_ir.io.runs.frames import frame_of, joined, ranked_columns
+from orf_ir.io.runs.loading import load_runs
+from orf_ir.io.runs.partitions import as_partitions
+from orf_ir.io.runs.store import Run, RunSet
 
 
-def fuse_partitions(sources: Mapping[str, Any], method: Method, depth: int | None, skip_bad_rows: bool) -> dd.DataFrame:
+def fuse_partitions(
+    sources: Mapping[str, Any], method: Method, depth: int | None, skip_bad_rows: bool
+) -> dd.DataFrame:
     """Reads the runs once now, for what only a whole run can tell; the fusion itself is lazy."""
     names = list(sources)
     bound = ready_method(method, names)
@@ -32,15 +35,24 @@ def fuse_partitions(sources: Mapping[str, Any], method: Method, depth: int | Non
     return by_query.map_partitions(_fuse_partition, runs, bound, depth, meta=meta)
 
 
-def _fuse_partition(rows: pd.DataFrame, runs: Sequence[Run], method: Method, depth: int | None) -> pd.DataFrame:
-    loaded = load_runs({run.name: rows[rows["run"] == index] for index, run in enumerate(runs)}, find_distances=False)
-    parts = [replace(run, segments=part.segments) for run, part in zip(runs, loaded.runs, strict=True)]
+def _fuse_partition(
+    rows: pd.DataFrame, runs: Sequence[Run], method: Method, depth: int | None
+) -> pd.DataFrame:
+    loaded = load_runs(
+        {run.name: rows[rows["run"] == index] for index, run in enumerate(runs)},
+        find_distances=False,
+    )
+    parts = [
+        replace(run, segments=part.segments) for run, part in zip(runs, loaded.runs, strict=True)
+    ]
     return frame_of(joined(fuse_runs(RunSet(parts), method, depth, ranked_columns)))
 
 
 def _survey(names: Sequence[str], frames: Sequence[dd.DataFrame]) -> list[Run]:
     """Check that the runs share queries, and find the distances. The runs come back without their rows."""
-    (surveys,) = dask.compute([[dask.delayed(_summarise)(part) for part in frame.to_delayed()] for frame in frames])
+    (surveys,) = dask.compute(
+        [[dask.delayed(_summarise)(part) for part in frame.to_delayed()] for frame in frames]
+    )
     held = [pa.concat_arrays([qids for qids, _ in survey]) for survey in surveys]
     qids, query = number_queries(pa.concat_arrays(held))
     answered = np.zeros((len(names), len(qids)), np.bool_)
@@ -52,7 +64,9 @@ def _survey(names: Sequence[str], frames: Sequence[dd.DataFrame]) -> list[Run]:
         if not any("falls" in trend for _, trend in survey):
             # A query may span partitions, so only a fall is certain before its rows are brought together.
             survey = dask.compute(*map(dask.delayed(_summarise), frame.shuffle("qid").to_delayed()))
-        runs.append(Run(name, (), distances=set().union(*(trend for _, trend in survey)) == {"rises"}))
+        runs.append(
+            Run(name, (), distances=set().union(*(trend for _, trend in survey)) == {"rises"})
+        )
     note_distances(runs)
     return runs
 

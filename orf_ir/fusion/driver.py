@@ -7,16 +7,16 @@ from typing import TypeVar
 import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints
+from orf_ir.fusion.candidates import Pool, build_pool
 from orf_ir.fusion.method import Method
-from orf_ir.fusion.pool import Pool, build_pool
 from orf_ir.fusion.registry import as_method
 from orf_ir.information.dominance import refuse_quadratic
+from orf_ir.io import mismatch
+from orf_ir.io.runs.store import RunSet
 from orf_ir.messages import InputError, count, note, progress
 from orf_ir.ordering import Ranked, rank_order
 from orf_ir.parameters import depth_limit
 from orf_ir.threads import in_threads
-from orf_ir.trec import mismatch
-from orf_ir.trec.store import RunSet
 
 R = TypeVar("R")
 
@@ -25,14 +25,21 @@ def ready_method(method: str | Method, names: Sequence[str]) -> Method:
     """The method bound to these runs, and able to score them."""
     bound = as_method(method).for_runs(names)
     if bound.needs_training:
-        raise InputError(f"{bound.name} learns from qrels: fit it first (orf-ir fit, orf_ir.fit or Fusion.fit)")
+        raise InputError(
+            f"{bound.name} learns from qrels: fit it first (orf-ir fit, orf_ir.fit or Fusion.fit)"
+        )
     return bound
 
 
 def best_documents(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Floats]:
     """The pool's documents in output order, and the method's values for them."""
-    values, tie_break = method.score(pool), [partial(method.tie_break, pool)] if method.breaks_ties else []
-    order = rank_order(pool.query, [values, *tie_break], None if pool.in_docno_order else pool.docnos_at, depth)
+    values, tie_break = (
+        method.score(pool),
+        [partial(method.tie_break, pool)] if method.breaks_ties else [],
+    )
+    order = rank_order(
+        pool.query, [values, *tie_break], None if pool.in_docno_order else pool.docnos_at, depth
+    )
     return order, values[order]
 
 
@@ -46,14 +53,20 @@ def rank_pool(pool: Pool, method: Method, depth: int | None) -> Ranked:
     return order_pool(pool, method, depth)[1]
 
 
-def over_pools(runs: RunSet, work: Callable[[Pool], R], label: str, *, as_given: bool = False) -> Iterator[R]:
+def over_pools(
+    runs: RunSet, work: Callable[[Pool], R], label: str, *, as_given: bool = False
+) -> Iterator[R]:
     """`work` on each batch of queries, on threads, in output order."""
     repeats = np.zeros(len(runs.runs), np.int64)
     joined = np.zeros(len(runs.runs), np.bool_) | (np.count_nonzero(runs.depths.any(axis=1)) < 2)
 
     def step(queries: range) -> tuple[Ints, Bools | bool, R]:
         pool = build_pool(runs.batch(queries), as_given=as_given)
-        sharing = True if joined.all() else pool.per_ranking(np.maximum, pool.listings[pool.document]).max(axis=1) > 1
+        sharing = (
+            True
+            if joined.all()
+            else pool.per_ranking(np.maximum, pool.listings[pool.document]).max(axis=1) > 1
+        )
         return pool.repeats, sharing, work(pool)
 
     steps = in_threads(step, runs.ranges, parallel=len(runs.ranges) > 1)
@@ -67,7 +80,9 @@ def over_pools(runs: RunSet, work: Callable[[Pool], R], label: str, *, as_given:
 
 def note_repeats(names: Sequence[str], repeats: Ints) -> None:
     for run in repeats.nonzero()[0].tolist():
-        note(f"{names[run]}: {count(repeats[run], 'repeated document')} counted once, at the best place")
+        note(
+            f"{names[run]}: {count(repeats[run], 'repeated document')} counted once, at the best place"
+        )
 
 
 def _note_strangers(runs: RunSet, strangers: Ints) -> None:
@@ -80,7 +95,9 @@ def _note_strangers(runs: RunSet, strangers: Ints) -> None:
         note(f"{runs.names[run]} shares no document with any other run: {ids}")
 
 
-def fuse_runs(runs: RunSet, method: str | Method, depth: int | None, finish: Callable[[Ranked], R]) -> Iterator[R]:
+def fuse_runs(
+    runs: RunSet, method: str | Method, depth: int | None, finish: Callable[[Ranked], R]
+) -> Iterator[R]:
     """Fuse batch by batch. `finish` turns each batch into the caller's form on the same threads."""
     depth, method = depth_limit(depth), as_method(method)
     bound = ready_method(method, runs.names)

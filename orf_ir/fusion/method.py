@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from orf_ir.arrays import Floats
-from orf_ir.fusion.pool import Pool
+from orf_ir.fusion.candidates import Pool
 from orf_ir.messages import InputError, count
 from orf_ir.parameters import number, whole_number
 
@@ -37,8 +37,19 @@ def per_run(*, learned: bool = False) -> Any:
     return field(default=None, kw_only=True, metadata={"per_run": True, "learned": learned})
 
 
-def parameter(default: Any, low: float = -1e100, high: float = 1e100, grid: Sequence[Any] = ()) -> Any:
-    """A number within limits. `fit` chooses among the values of `grid`."""
+def parameter(
+    default: Any, low: float = -1e100, high: float = 1e100, grid: Sequence[Any] = ()
+) -> Any:
+    """Declare a numeric parameter of a method of your own, as a dataclass field.
+
+    Args:
+        default: its value if the user gives none.
+        low, high: the limits of the values that it accepts.
+        grid: the values that `fit` tries. With none, the parameter is not tuned.
+
+    Returns:
+        The field.
+    """
     return field(default=default, metadata={"limits": (low, high), "grid": tuple(grid)})
 
 
@@ -69,7 +80,9 @@ class Method:
     def __new__(cls: type[M], *values: Any, **named: Any) -> M:
         method = object.__new__(cls)
         positional = [spec.name for spec in fields(cls) if not spec.kw_only][: len(values)]
-        vars(method)["_given"] = frozenset([*positional, *(key for key, value in named.items() if value is not None)])
+        vars(method)["_given"] = frozenset(
+            [*positional, *(key for key, value in named.items() if value is not None)]
+        )
         return method
 
     def score(self, pool: Pool) -> Floats:
@@ -128,15 +141,23 @@ class Method:
 
     def unfitted(self: M) -> M:
         """The method with its given parameters alone."""
-        return type(self)(**{name: getattr(self, name) for name in self.given - self.learned_parameters().keys()})
+        return type(self)(
+            **{name: getattr(self, name) for name in self.given - self.learned_parameters().keys()}
+        )
 
     def tunable(self) -> dict[str, tuple[Any, ...]]:
         """The parameters that `fit` may tune, with the values that it tries."""
-        return {spec.name: spec.metadata["grid"] for spec in fields(self) if spec.metadata.get("grid")}
+        return {
+            spec.name: spec.metadata["grid"] for spec in fields(self) if spec.metadata.get("grid")
+        }
 
     def learned_parameters(self) -> dict[str, Any]:
         """The parameters that only fitting can set."""
-        return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.metadata.get("learned")}
+        return {
+            spec.name: getattr(self, spec.name)
+            for spec in fields(self)
+            if spec.metadata.get("learned")
+        }
 
     @property
     def needs_training(self) -> bool:
@@ -149,10 +170,14 @@ class Method:
         for spec in fields(self):
             if spec.metadata.get("per_run") and (values := getattr(self, spec.name)) is not None:
                 if isinstance(values, ByName):
-                    require_same_runs([name for name, _ in values], names, f"the {spec.name} of {self.name}")
+                    require_same_runs(
+                        [name for name, _ in values], names, f"the {spec.name} of {self.name}"
+                    )
                     values = tuple(map(dict(values).get, names))
                 if len(values) != len(names):
-                    raise InputError(f"{self.name} has {len(values)} {spec.name} for {count(len(names), 'run')}")
+                    raise InputError(
+                        f"{self.name} has {len(values)} {spec.name} for {count(len(names), 'run')}"
+                    )
                 if values is not getattr(self, spec.name):
                     bound[spec.name] = values
         return self.changed(**bound) if bound else self
@@ -161,8 +186,14 @@ class Method:
         """The text that stands for it, with the parameters that are not at their defaults."""
         learned = self.learned_parameters()
         values = ((spec, getattr(self, spec.name)) for spec in fields(self))
-        kept = {s.name: value for s, value in values if value != s.default or (with_given and s.name in self.given)}
-        shown = ", ".join(f"{key}={'…' if key in learned else repr(value)}" for key, value in kept.items())
+        kept = {
+            s.name: value
+            for s, value in values
+            if value != s.default or (with_given and s.name in self.given)
+        }
+        shown = ", ".join(
+            f"{key}={'…' if key in learned else repr(value)}" for key, value in kept.items()
+        )
         return f"{self.name}({shown})" if shown else self.name
 
     def __repr__(self) -> str:
@@ -174,9 +205,13 @@ class Method:
             if value is None and spec.default is None:
                 continue
             if spec.metadata.get("per_run"):
-                object.__setattr__(self, spec.name, _per_run_values(value, what, spec.metadata["learned"]))
+                object.__setattr__(
+                    self, spec.name, _per_run_values(value, what, spec.metadata["learned"])
+                )
             elif limits := spec.metadata.get("limits"):
-                object.__setattr__(self, spec.name, _checked_number(value, what, *limits, whole=spec.type is int))
+                object.__setattr__(
+                    self, spec.name, _checked_number(value, what, *limits, whole=spec.type is int)
+                )
 
 
 @dataclass(frozen=True)
@@ -196,9 +231,13 @@ class Weighted(Method):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.weights is not None:
-            values = dict(self.weights).values() if isinstance(self.weights, ByName) else self.weights
+            values = (
+                dict(self.weights).values() if isinstance(self.weights, ByName) else self.weights
+            )
             if min(values, default=0) < 0 or not 1e-12 <= max(values, default=0) <= 1e12:
-                raise InputError(f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12")
+                raise InputError(
+                    f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12"
+                )
 
     def run_weights(self, pool: Pool) -> Floats:
         """One weight for each of the pool's runs; by default all are 1."""
@@ -206,10 +245,16 @@ class Weighted(Method):
 
     def weigh(self, pool: Pool, values: Floats) -> Floats:
         """Entries' values times their run's weight."""
-        return values if self.weights is None else values * pool.spread(self.run_weights(pool)[:, None])
+        return (
+            values
+            if self.weights is None
+            else values * pool.spread(self.run_weights(pool)[:, None])
+        )
 
 
-def require_same_runs(known: Sequence[str], given: Sequence[str], owner: str, advice: str = "") -> None:
+def require_same_runs(
+    known: Sequence[str], given: Sequence[str], owner: str, advice: str = ""
+) -> None:
     missing, unknown = sorted(set(known) - set(given)), sorted(set(given) - set(known))
     if missing or unknown:
         raise InputError(
@@ -226,11 +271,17 @@ def _checked_number(value: Any, what: str, *limits: float, whole: bool = False) 
 def _per_run_values(values: Any, what: str, rows: bool) -> Any:
     def sequence(items: Any) -> Any:
         if isinstance(items, str | set) or not hasattr(items, "__iter__"):
-            raise InputError(f"{what} must be a list with a value for each run, or a dict by run name")
+            raise InputError(
+                f"{what} must be a list with a value for each run, or a dict by run name"
+            )
         return items
 
     def checked(value: Any) -> Any:
-        return tuple(_checked_number(cell, what) for cell in sequence(value)) if rows else _checked_number(value, what)
+        return (
+            tuple(_checked_number(cell, what) for cell in sequence(value))
+            if rows
+            else _checked_number(value, what)
+        )
 
     if isinstance(values, Mapping | ByName) or hasattr(values, "to_dict"):
         return ByName((str(name), checked(value)) for name, value in dict(values).items())

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from orf_ir.arrays import Floats
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import Method, Weighted
-from orf_ir.fusion.pool import Pool
 from orf_ir.information.rankings import ordered_sum
 from orf_ir.parameters import choice
 
@@ -34,7 +34,9 @@ def _with_floor(pool: Pool, listed: Floats) -> Normalised:
 def share(pool: Pool, values: Floats, totals: Floats) -> Floats:
     """Entries' values over their ranking's total, or 1 where that is 0."""
     divisor = pool.spread(totals)
-    return np.divide(values, divisor, out=np.where(pool.scores > -np.inf, 1.0, 0.0), where=divisor > 0)
+    return np.divide(
+        values, divisor, out=np.where(pool.scores > -np.inf, 1.0, 0.0), where=divisor > 0
+    )
 
 
 def _min_max(pool: Pool) -> Normalised:
@@ -42,14 +44,18 @@ def _min_max(pool: Pool) -> Normalised:
 
 
 def _min_max_inverted(pool: Pool) -> Normalised:
-    inverted = share(pool, pool.spread(pool.highest) - pool.finite_scores, pool.highest - pool.lowest)
+    inverted = share(
+        pool, pool.spread(pool.highest) - pool.finite_scores, pool.highest - pool.lowest
+    )
     # Runs that were recognised as distances have been turned round already.
     return _with_floor(pool, np.where(pool.distances[pool.run], pool.min_max, inverted))
 
 
 def _max(pool: Pool) -> Normalised:
     floor = np.minimum(pool.lowest, 0)
-    return _with_floor(pool, share(pool, pool.finite_scores - pool.spread(floor), pool.highest - floor))
+    return _with_floor(
+        pool, share(pool, pool.finite_scores - pool.spread(floor), pool.highest - floor)
+    )
 
 
 def _sum(pool: Pool) -> Normalised:
@@ -58,12 +64,16 @@ def _sum(pool: Pool) -> Normalised:
 
 
 def centred_scores(pool: Pool) -> Floats:
-    return pool.min_max - pool.spread(pool.per_ranking(np.add, pool.min_max) / np.maximum(pool.depths, 1))
+    return pool.min_max - pool.spread(
+        pool.per_ranking(np.add, pool.min_max) / np.maximum(pool.depths, 1)
+    )
 
 
 def _zmuv(pool: Pool) -> Normalised:
     centred, depths = centred_scores(pool), np.maximum(pool.depths, 1)
-    return _with_floor(pool, share(pool, centred, np.sqrt(pool.per_ranking(np.add, centred**2) / depths)))
+    return _with_floor(
+        pool, share(pool, centred, np.sqrt(pool.per_ranking(np.add, centred**2) / depths))
+    )
 
 
 def _rank(pool: Pool) -> Normalised:
@@ -98,7 +108,9 @@ class Normalising(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        norm = choice(str(self.norm).lower().replace("_", "-"), f"{self.name}: norm", NORMALISATIONS)
+        norm = choice(
+            str(self.norm).lower().replace("_", "-"), f"{self.name}: norm", NORMALISATIONS
+        )
         object.__setattr__(self, "norm", norm)
 
     def normalise(self, pool: Pool) -> Normalised:

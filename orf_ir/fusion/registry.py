@@ -33,7 +33,12 @@ RANX_NAMES = {
 def all_methods() -> dict[str, type[Method]]:
     """By family, and then the user's own."""
     modules = [import_module(f"orf_ir.fusion.methods.{family}").__name__ for family in _FAMILIES]
-    return {name: kind for module in modules for name, kind in METHODS.items() if kind.__module__ == module} | METHODS
+    return {
+        name: kind
+        for module in modules
+        for name, kind in METHODS.items()
+        if kind.__module__ == module
+    } | METHODS
 
 
 def _kind(name: str) -> type[Method] | None:
@@ -48,7 +53,9 @@ def as_method(given: str | Method) -> Method:
     if isinstance(given, Method):
         return given
     if not isinstance(given, str):
-        raise InputError(f"a method is a name, a call such as 'rrf(k=60)' or a Method, not {given!r:.60}")
+        raise InputError(
+            f"a method is a name, a call such as 'rrf(k=60)' or a Method, not {given!r:.60}"
+        )
     name, settings = parse_call(given)
     return method(name, **settings)
 
@@ -67,10 +74,14 @@ def method(name: str, /, **settings: Any) -> Method:
     if kind is None:
         close = difflib.get_close_matches(name, METHODS, 1)
         hint = f"Did you mean {close[0]}? " if close else ""
-        raise InputError(f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}")
+        raise InputError(
+            f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}"
+        )
     known = [spec.name for spec in fields(kind)]
     if unknown := settings.keys() - set(known):
-        raise InputError(f"{kind.name} has no parameter {min(unknown)!r}; it takes {', '.join(known) or 'none'}")
+        raise InputError(
+            f"{kind.name} has no parameter {min(unknown)!r}; it takes {', '.join(known) or 'none'}"
+        )
     return kind(**settings)
 
 
@@ -83,9 +94,13 @@ def parse_call(text: str) -> tuple[str, dict[str, Any]]:
     match node:
         case ast.Name(name):
             return name.lower(), {}
-        case ast.Call(ast.Name(name), [], keywords) if len({k.arg for k in keywords} - {None}) == len(keywords):
+        case ast.Call(ast.Name(name), [], keywords) if len(
+            {k.arg for k in keywords} - {None}
+        ) == len(keywords):
             return name.lower(), {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
-    raise InputError(f"cannot read the method {text!r}; write a name, or a call such as 'rrf(k=60)'")
+    raise InputError(
+        f"cannot read the method {text!r}; write a name, or a call such as 'rrf(k=60)'"
+    )
 
 
 def _literal(node: ast.expr) -> Any:
@@ -100,13 +115,17 @@ def describe_methods() -> list[dict[str, str]]:
     rows = []
     for kind in all_methods().values():
         specs = [spec for spec in fields(kind) if not spec.metadata.get("learned")]
-        shown = [spec.name if spec.default is None else f"{spec.name}={spec.default}" for spec in specs]
+        shown = [
+            spec.name if spec.default is None else f"{spec.name}={spec.default}" for spec in specs
+        ]
         rows.append(
             {
                 "method": kind.name,
                 "parameters": ", ".join(shown),
                 "needs fit": "yes" if kind().needs_training else "",
-                "properties": ", ".join(claim.value for claim in Property if claim in kind.properties),
+                "properties": ", ".join(
+                    claim.value for claim in Property if claim in kind.properties
+                ),
                 "score": " ".join((kind.__doc__ or "").replace("`", "").split()),
             }
         )

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from orf_ir.arrays import Floats, Ints
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import Method, per_run
-from orf_ir.fusion.pool import Pool
+from orf_ir.io.qrels import Qrels
 from orf_ir.messages import InputError
 from orf_ir.threads import cached
-from orf_ir.trec.qrels import Qrels
 
 R = TypeVar("R")
 
@@ -40,7 +40,9 @@ class JudgedPool:
 
 def _labels(judged: JudgedPool) -> Floats:
     pool = judged.pool
-    return judged.qrels.labels_of(pool.qids, pool.query, pool.docnos_at(np.arange(pool.n_documents)))
+    return judged.qrels.labels_of(
+        pool.qids, pool.query, pool.docnos_at(np.arange(pool.n_documents))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +63,20 @@ class Training:
     def found(self) -> Ints:
         """For each query, the relevant documents that some run lists."""
         relevant = ((judged.pool, judged.labels >= self.min_label) for judged in self.pools)
-        return np.concatenate([np.bincount(pool.query[hit], minlength=len(pool.sizes)) for pool, hit in relevant])
+        return np.concatenate(
+            [np.bincount(pool.query[hit], minlength=len(pool.sizes)) for pool, hit in relevant]
+        )
 
     def hits(self) -> Iterator[tuple[Pool, Floats]]:
         """Each pool, with 1 for each entry that is relevant. Tied entries share their hits."""
         for judged in self.pools:
             pool = judged.pool
-            yield pool, pool.shared_in_ties((judged.labels[pool.document] >= self.min_label).astype(np.float64))
+            yield (
+                pool,
+                pool.shared_in_ties(
+                    (judged.labels[pool.document] >= self.min_label).astype(np.float64)
+                ),
+            )
 
     def average_precisions(self) -> Floats:
         """Each run's mean AP."""
@@ -76,7 +85,9 @@ class Training:
             places, relevant = pool.places, judged.qrels.n_relevant(self.min_label)
             found = np.cumsum(hits)
             found = np.round(found - (found - hits)[np.arange(len(hits)) - places], 6)
-            total += (pool.per_ranking(np.add, hits * found / (places + 1)) / np.maximum(relevant, 1)).sum(axis=1)
+            total += (
+                pool.per_ranking(np.add, hits * found / (places + 1)) / np.maximum(relevant, 1)
+            ).sum(axis=1)
         return total / self.n_queries
 
 
@@ -96,7 +107,9 @@ class Tabled(Method):
 
     def look_up(self, pool: Pool, cells: Ints) -> Floats:
         table = self.table_array
-        return np.where(cells < table.shape[1], table[pool.run, np.minimum(cells, table.shape[1] - 1)], 0)
+        return np.where(
+            cells < table.shape[1], table[pool.run, np.minimum(cells, table.shape[1] - 1)], 0
+        )
 
     @cached
     def table_array(self) -> Floats:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from orf_ir.arrays import Floats, offsets_of, positions_within
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.driver import order_pool
 from orf_ir.fusion.method import Method
-from orf_ir.fusion.pool import Pool
-from orf_ir.text.content import Content
-from orf_ir.text.feedback import REFERENCE_DEPTH, Feedback
+from orf_ir.icm.content import Content
+from orf_ir.icm.feedback import REFERENCE_DEPTH, Feedback
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,12 @@ class WithFeedback(Method):
         scores, starts = np.empty(pool.n_documents), offsets_of(ranked.sizes).tolist()
         for start, stop in pairwise(starts):
             cut = min(stop, start + REFERENCE_DEPTH)
-            best = self.content.rescore(self.feedback, ranked.scores[start:cut], ranked.docnos[start:cut])
-            scores[order[start:stop]] = np.append(best, best.min() - np.arange(1, stop - cut + 1) / REFERENCE_DEPTH)
+            best = self.content.rescore(
+                self.feedback, ranked.scores[start:cut], ranked.docnos[start:cut]
+            )
+            scores[order[start:stop]] = np.append(
+                best, best.min() - np.arange(1, stop - cut + 1) / REFERENCE_DEPTH
+            )
         return scores
 
     def tie_break(self, pool: Pool) -> Floats:
@@ -62,5 +66,7 @@ class WithFeedback(Method):
         return f"{self.method!r} + feedback"
 
 
-def with_feedback(method: Method, content: Content, settings: dict[str, Any] | None) -> WithFeedback:
+def with_feedback(
+    method: Method, content: Content, settings: dict[str, Any] | None
+) -> WithFeedback:
     return WithFeedback(method, content, Feedback(**settings or {}))

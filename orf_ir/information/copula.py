@@ -69,10 +69,14 @@ class Pairs:
         equal = (products == squares) & (products == squares[:, None]) & (products > 0)
         if np.any(centring):
             sums = self._rankings.per_ranking(np.add, whole)
-            products = products - sums * sums[:, None] * (centring * (2 - centring) / self._rankings.sizes)
+            products = products - sums * sums[:, None] * (
+                centring * (2 - centring) / self._rankings.sizes
+            )
         variances = np.einsum("jjq->jq", products)
         deviations = np.sqrt(np.where(variances > 1e-12 * _UNIT**2, variances, np.inf))
-        return np.where(equal, 1, (products / (deviations * deviations[:, None])).clip(0, 1 - 1e-12))
+        return np.where(
+            equal, 1, (products / (deviations * deviations[:, None])).clip(0, 1 - 1e-12)
+        )
 
 
 def first_of_kind(alike: Floats, present: Bools) -> Bools:
@@ -86,8 +90,8 @@ def uniqueness(alike: Floats, counted: Bools, sharpness: float = _SHARPNESS) -> 
     return counted / np.maximum(ordered_sum(alike**sharpness * counted, axis=1), 1)
 
 
-class Constants(NamedTuple):
-    """Chosen by scripts/fusion_effectiveness.py."""
+class CopulaConstants(NamedTuple):
+    """Chosen by python -m scripts.effectiveness.fusion."""
 
     score_share: float = 0.4
     sharpness: float = 3
@@ -101,14 +105,18 @@ class Adaptive:
 
     rankings: Rankings
     priors: Floats  # for each run, the user's weight
-    constants: Constants = Constants()
+    constants: CopulaConstants = CopulaConstants()
 
     @cached
     def rank_information(self) -> Floats:
         """For each entry, log(size / rank), softened at the top and scaled to (0, 1]."""
         rankings = self.rankings
-        scale = 1 / np.log((np.maximum(_NOMINAL_SIZE, 2 * rankings.depths) + _RANK_OFFSET) / (1 + _RANK_OFFSET))
-        loss = rankings.of_ranks(lambda ranks: np.log((ranks + _RANK_OFFSET) * (1 / (1 + _RANK_OFFSET))))
+        scale = 1 / np.log(
+            (np.maximum(_NOMINAL_SIZE, 2 * rankings.depths) + _RANK_OFFSET) / (1 + _RANK_OFFSET)
+        )
+        loss = rankings.of_ranks(
+            lambda ranks: np.log((ranks + _RANK_OFFSET) * (1 / (1 + _RANK_OFFSET)))
+        )
         loss *= rankings.spread(scale)
         return np.subtract(1, loss, out=loss)
 
@@ -116,10 +124,16 @@ class Adaptive:
     def _score_information(self) -> Floats:
         """If scores have an exponential tail, information is linear in them. Constant scores say nothing."""
         rankings = self.rankings
-        scaled = rankings.min_max + 2.0**18  # rounds to a grid on which a rescaled copy's rounding error vanishes
+        scaled = (
+            rankings.min_max + 2.0**18
+        )  # rounds to a grid on which a rescaled copy's rounding error vanishes
         scaled -= 2.0**18
         flat = rankings.highest == rankings.lowest
-        return np.where(rankings.spread(flat), self.rank_information, scaled) if np.count_nonzero(flat) else scaled
+        return (
+            np.where(rankings.spread(flat), self.rank_information, scaled)
+            if np.count_nonzero(flat)
+            else scaled
+        )
 
     @cached
     def squares(self) -> Floats:
@@ -167,14 +181,23 @@ class Adaptive:
         rankings, (_, sharpness, power, enough) = self.rankings, self.constants
         # Shared documents make runs alike, unless all of them list the whole pool, as re-rankers of one list do.
         shortest = np.where(self._present, rankings.depths, rankings.sizes).min(axis=0)
-        likeness = self._pairs.likeness(np.sqrt(self.rank_information), (shortest / rankings.sizes) ** 8)
+        likeness = self._pairs.likeness(
+            np.sqrt(self.rank_information), (shortest / rankings.sizes) ** 8
+        )
         # Near copies first shrink to one run, or together they would make every other run look less unique.
-        alike, single = likeness**sharpness, uniqueness(likeness, self._counted, _NEAR_COPY_SHARPNESS)
+        alike, single = (
+            likeness**sharpness,
+            uniqueness(likeness, self._counted, _NEAR_COPY_SHARPNESS),
+        )
         unique = single / np.maximum(ordered_sum(alike * single, axis=1), 1e-100)
         witnesses = (1 - alike) * unique
-        agreement = ordered_sum(witnesses * self._cosines, axis=1) / np.maximum(ordered_sum(witnesses, axis=1), 1e-100)
+        agreement = ordered_sum(witnesses * self._cosines, axis=1) / np.maximum(
+            ordered_sum(witnesses, axis=1), 1e-100
+        )
         independent = ordered_sum(unique) ** 4
-        return unique * (agreement + _LEAST_AGREEMENT) ** (power * independent / (independent + enough**4))
+        return unique * (agreement + _LEAST_AGREEMENT) ** (
+            power * independent / (independent + enough**4)
+        )
 
     @cached
     def weights(self) -> Floats:
@@ -183,7 +206,9 @@ class Adaptive:
             weights = self._present * self.priors[:, None]
             return weights / np.maximum(weights.sum(axis=0), 1e-300)
         votes = self._votes()
-        weights = (self._copies * self.priors[:, None]).max(axis=1) * (votes / np.maximum(votes.max(axis=0), 1e-300))
+        weights = (self._copies * self.priors[:, None]).max(axis=1) * (
+            votes / np.maximum(votes.max(axis=0), 1e-300)
+        )
         return weights / np.maximum(ordered_sum(weights), 1e-300)
 
     @cached

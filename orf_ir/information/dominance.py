@@ -33,7 +33,11 @@ def count_above(rankings: Rankings, counted: Bools | None = None) -> Ints:
 
 
 def count_below(rankings: Rankings) -> Ints:
-    return _count(np.repeat(rankings.sizes.astype(np.int32), rankings.sizes) - rankings.levels, rankings.sizes, None)
+    return _count(
+        np.repeat(rankings.sizes.astype(np.int32), rankings.sizes) - rankings.levels,
+        rankings.sizes,
+        None,
+    )
 
 
 def _count(levels: Ints, sizes: Ints, counted: Bools | None) -> Ints:
@@ -44,7 +48,9 @@ def _count(levels: Ints, sizes: Ints, counted: Bools | None) -> Ints:
     mask = np.ones(bounds[-1], np.bool_) if counted is None else counted
     if len(levels) <= 2:
         return kernels.above_by_tree(levels[0], levels[-1], bounds, mask)
-    return _in_parts(partial(kernels.above_by_bitsets, levels, bounds, mask), sizes, len(levels) / 16)
+    return _in_parts(
+        partial(kernels.above_by_bitsets, levels, bounds, mask), sizes, len(levels) / 16
+    )
 
 
 def wins_less_losses(rankings: Rankings, weights: Floats) -> Ints:
@@ -73,7 +79,9 @@ def sort_by_majority(rankings: Rankings, weights: Floats, order: Ints) -> Ints:
     """Rearrange `order` within each query so that no document loses a majority vote to the one after it."""
     from orf_ir.information import kernels
 
-    return kernels.sort_by_majority(rankings.levels, offsets_of(rankings.sizes), _whole_votes(weights), order)
+    return kernels.sort_by_majority(
+        rankings.levels, offsets_of(rankings.sizes), _whole_votes(weights), order
+    )
 
 
 def _whole_votes(weights: Floats) -> Ints:
@@ -86,5 +94,8 @@ def _in_parts(kernel: Callable[[int, int], Ints], sizes: Ints, cost_of_pair: flo
     if sizes.max(initial=0) < _WORTH_THREADS:
         return kernel(0, 1)
     # Ctrl-C cannot stop a kernel, so each call is kept to a fraction of a second.
-    parts = max(thread_count(), int(np.square(sizes, dtype=np.float64).sum() * cost_of_pair // _COST_OF_PART))
+    parts = max(
+        thread_count(),
+        int(np.square(sizes, dtype=np.float64).sum() * cost_of_pair // _COST_OF_PART),
+    )
     return reduce(np.add, in_threads(lambda part: kernel(part, parts), range(parts)))

@@ -44,9 +44,16 @@ class OIQ:
 
     def __post_init__(self) -> None:
         choice(self.estimator, "the estimator", ESTIMATORS)
-        plain = self.groups is None and self._reference is None and np.isscalar(self.threshold) and not self.threshold
+        plain = (
+            self.groups is None
+            and self._reference is None
+            and np.isscalar(self.threshold)
+            and not self.threshold
+        )
         if self.estimator == "adaptive" and not plain:
-            raise InputError("groups, a threshold and a reference sample need bits; use estimator='copula'")
+            raise InputError(
+                "groups, a threshold and a reference sample need bits; use estimator='copula'"
+            )
 
     def fit(self, reference: Items) -> "OIQ":
         """Set the sample to measure against. Without one, items are measured against each other.
@@ -77,15 +84,21 @@ class OIQ:
             return np.zeros(0)
         if self._reference is not None:
             if len(table.names) != len(self._reference.names):
-                raise InputError(f"the features are {table.names}, but the reference's are {self._reference.names}")
+                raise InputError(
+                    f"the features are {table.names}, but the reference's are {self._reference.names}"
+                )
             values = table.values[:, table.positions(self._reference.names, "the reference")]
-            return self._estimate(FeatureTable(self._reference.names, values), np.array([len(values)]))
+            return self._estimate(
+                FeatureTable(self._reference.names, values), np.array([len(values)])
+            )
         if by is None:
             return self._estimate(table, np.array([len(table.values)]))
         sample = _label_numbers(by, len(table.values))[0]
         order = np.argsort(sample, kind="stable")
         information = np.empty(len(order))
-        information[order] = self._estimate(table._replace(values=table.values[order]), np.bincount(sample))
+        information[order] = self._estimate(
+            table._replace(values=table.values[order]), np.bincount(sample)
+        )
         return information
 
     def additive(self, pieces: Items, owners: ArrayLike) -> pd.Series:
@@ -129,7 +142,9 @@ class OIQ:
     def _combine(self, first: Any, second: Any, *, better: bool) -> Any:
         left, right = (feature_table(side, self.lower_is_better) for side in (first, second))
         if left.names != right.names or left.values.shape != right.values.shape:
-            raise InputError("outcomes must have the same features, in one order, and the same number of rows")
+            raise InputError(
+                "outcomes must have the same features, in one order, and the same number of rows"
+            )
         from_first = ((left.values >= right.values) | np.isnan(right.values)) == better
         if isinstance(first, pd.DataFrame):
             return first.where(from_first, pd.DataFrame(second).set_axis(first.index))
@@ -137,18 +152,28 @@ class OIQ:
 
     def _estimate(self, table: FeatureTable, sizes: Ints) -> Floats:
         groups = self._groups(table)
-        weights = _for_groups(1 if self.weights is None else self.weights, groups, table, "weights", 1)
+        weights = _for_groups(
+            1 if self.weights is None else self.weights, groups, table, "weights", 1
+        )
         if self.estimator == "adaptive":
             return Adaptive(Rankings.from_values(table.values, sizes), weights).information()
         thresholds = _for_groups(self.threshold, groups, table, "threshold", 0)[:, None]
         reference = None if self._reference is None else self._reference.values
-        marginals = cut_below(_group_information(table.values, groups, sizes, reference), thresholds)
+        marginals = cut_below(
+            _group_information(table.values, groups, sizes, reference), thresholds
+        )
         if self.estimator != "copula":
-            return ordered_sum(marginals * weights[:, None]) if len(groups) > 1 else marginals[0] * weights[0]
+            return (
+                ordered_sum(marginals * weights[:, None])
+                if len(groups) > 1
+                else marginals[0] * weights[0]
+            )
         signals = Rankings.from_values(marginals.T, sizes)
         sample = signals
         if reference is not None:
-            sample = Rankings.from_values(_group_information(reference, groups, np.array([len(reference)]), None).T)
+            sample = Rankings.from_values(
+                _group_information(reference, groups, np.array([len(reference)]), None).T
+            )
         likeness = copula.Pairs(sample).likeness(sample.scores)
         unique = copula.uniqueness(
             likeness, copula.first_of_kind(likeness, (sample.depths > 0) & (weights > 0)[:, None])
@@ -193,7 +218,9 @@ def oiq(
     return (chosen if reference is None else chosen.fit(reference)).information(items, by)
 
 
-def _group_information(values: Floats, groups: list[list[int]], sizes: Ints, reference: Floats | None) -> Floats:
+def _group_information(
+    values: Floats, groups: list[list[int]], sizes: Ints, reference: Floats | None
+) -> Floats:
     """Groups × items, in bits."""
     rows = []
     for group in groups:
@@ -202,22 +229,32 @@ def _group_information(values: Floats, groups: list[list[int]], sizes: Ints, ref
             rows.append(bits(dominance.count_above(signals), np.repeat(sizes, sizes)))
             continue
         both = Rankings.from_values(np.concatenate([reference[:, group], values[:, group]]))
-        above = dominance.count_above(both, np.arange(both.n_documents) < len(reference))[len(reference) :]
+        above = dominance.count_above(both, np.arange(both.n_documents) < len(reference))[
+            len(reference) :
+        ]
         # An outcome that nothing in the reference reaches is one of N + 1: itself.
         rows.append(bits(np.maximum(above, 1), len(reference) + (above == 0)))
     return np.array(rows)
 
 
-def _for_groups(given: Any, groups: list[list[int]], table: FeatureTable, what: str, default: float) -> Floats:
+def _for_groups(
+    given: Any, groups: list[list[int]], table: FeatureTable, what: str, default: float
+) -> Floats:
     if isinstance(given, Mapping):
         by_position = dict(zip(table.positions(list(given), what), given.values(), strict=True))
         given = [{by_position.get(place, default) for place in group} for group in groups]
         if any(len(values) > 1 for values in given):
             raise InputError(f"features that are counted jointly cannot differ in their {what}")
         given = [values.pop() for values in given]
-    values = np.full(len(groups), given, np.float64) if np.isscalar(given) else np.asarray(given, np.float64)
+    values = (
+        np.full(len(groups), given, np.float64)
+        if np.isscalar(given)
+        else np.asarray(given, np.float64)
+    )
     if values.shape != (len(groups),) or not np.isfinite(values).all() or (values < 0).any():
-        raise InputError(f"{what} needs a number of 0 or more for each of the {len(groups)} groups of features")
+        raise InputError(
+            f"{what} needs a number of 0 or more for each of the {len(groups)} groups of features"
+        )
     if default and not values.any():
         raise InputError("the weights are all 0")
     return values

@@ -35,11 +35,15 @@ def feature_table(items: Any, lower_is_better: Sequence[Hashable] = ()) -> Featu
         if not frame.columns.is_unique:
             raise InputError(f"two features have the same name: {list(frame.columns)}")
         columns = [_as_numbers(frame[name], name) for name in frame.columns]
-        table = FeatureTable(list(frame.columns), np.array(columns).T.reshape(len(frame), len(columns)))
+        table = FeatureTable(
+            list(frame.columns), np.array(columns).T.reshape(len(frame), len(columns))
+        )
     if not table.names:
         raise InputError("there are no features")
     if flipped := table.positions(lower_is_better, "lower_is_better"):
-        return table._replace(values=table.values * np.where(np.isin(range(len(table.names)), flipped), -1, 1))
+        return table._replace(
+            values=table.values * np.where(np.isin(range(len(table.names)), flipped), -1, 1)
+        )
     return table
 
 
@@ -53,7 +57,15 @@ def _as_numbers(column: pd.Series, name: Hashable) -> Floats:
         return np.where(np.isnat(dates), np.nan, dates.view(np.int64))
     if kind in ("timedelta", "timedelta64"):
         return pd.to_timedelta(column).dt.total_seconds().to_numpy(np.float64)
-    if kind not in ("floating", "integer", "mixed-integer-float", "integer-na", "boolean", "decimal", "empty"):
+    if kind not in (
+        "floating",
+        "integer",
+        "mixed-integer-float",
+        "integer-na",
+        "boolean",
+        "decimal",
+        "empty",
+    ):
         if column.isna().all():
             return np.full(len(column), np.nan)
         raise InputError(

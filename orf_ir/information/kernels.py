@@ -29,7 +29,9 @@ def _sort_by_level(level: Ints, order: Ints) -> None:
 def _count_bits(word: np.uint64) -> int:
     # The compiler turns this pattern into one instruction.
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word & np.uint64(0x3333333333333333)) + (
+        (word >> np.uint64(2)) & np.uint64(0x3333333333333333)
+    )
     word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
     return int((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
@@ -80,10 +82,18 @@ def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> In
         start, size = bounds[query], bounds[query + 1] - bounds[query]
         order = np.empty(size, np.int32)
         _sort_by_level(first[start : start + size], order)
-        walked, nodes, added = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
+        walked, nodes, added = (
+            np.empty(size, np.int32),
+            np.empty(size, np.int32),
+            np.empty(size, np.int32),
+        )
         for place in range(size):
             document = start + order[place]
-            walked[place], nodes[place], added[place] = first[document], second[document] + 1, counted[document]
+            walked[place], nodes[place], added[place] = (
+                first[document],
+                second[document] + 1,
+                counted[document],
+            )
         tree = np.zeros(size + 2, np.int32)
         ahead = 0
         for place in range(size):
@@ -102,7 +112,9 @@ def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> In
 
 
 @kernel
-def wins_less_losses(levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part: int, parts: int) -> Ints:
+def wins_less_losses(
+    levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part: int, parts: int
+) -> Ints:
     """Copeland's score, with whole `votes` for each run.
 
     Every run that lists a rival and not the document votes for the rival. So each margin starts at minus the rival's
@@ -126,7 +138,9 @@ def wins_less_losses(levels: Ints, depths: Ints, bounds: Ints, votes: Ints, part
                 if own < depth:
                     for rival in range(document):
                         other = level[rival]
-                        margins[rival] += vote * np.int32((other > own) - (other < own) + (other < depth))
+                        margins[rival] += vote * np.int32(
+                            (other > own) - (other < own) + (other < depth)
+                        )
             total = np.int32(0)
             for rival in range(document):
                 outcome = np.int32((margins[rival] > 0) - (margins[rival] < 0))

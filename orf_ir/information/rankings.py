@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orf_ir.arrays import Bools, Floats, Ints, number_groups, offsets_of, positions_within, starts_group
+from orf_ir.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    number_groups,
+    offsets_of,
+    positions_within,
+    starts_group,
+)
 from orf_ir.ordering import best_first
 from orf_ir.threads import cached
 
@@ -45,10 +53,16 @@ class Rankings:
                 order, groups = best_first(query, column), query
             documents.append(order)
             scores.append(column[order])
-            depths.append(sizes if len(order) == len(query) else np.bincount(groups, minlength=len(sizes)))
+            depths.append(
+                sizes if len(order) == len(query) else np.bincount(groups, minlength=len(sizes))
+            )
             starts.append(starts_group(groups, scores[-1]))
         return Rankings(
-            sizes, np.array(depths), np.concatenate(documents), np.concatenate(scores), np.concatenate(starts)
+            sizes,
+            np.array(depths),
+            np.concatenate(documents),
+            np.concatenate(scores),
+            np.concatenate(starts),
         )
 
     @property
@@ -123,8 +137,12 @@ class Rankings:
         """Scores with each infinity moved to its ranking's nearest finite score."""
         if not np.count_nonzero(np.abs(self.scores) > _LARGEST_SCORE):
             return self.scores
-        finite = np.clip(np.where(np.isfinite(self.scores), self.scores, np.nan), -_LARGEST_SCORE, _LARGEST_SCORE)
-        low, high = (self.spread(np.nan_to_num(self.per_ranking(end, finite))) for end in (np.fmin, np.fmax))
+        finite = np.clip(
+            np.where(np.isfinite(self.scores), self.scores, np.nan), -_LARGEST_SCORE, _LARGEST_SCORE
+        )
+        low, high = (
+            self.spread(np.nan_to_num(self.per_ranking(end, finite))) for end in (np.fmin, np.fmax)
+        )
         return np.clip(self.scores, low, high)
 
     @cached

@@ -13,16 +13,16 @@ from orf_ir.fusion.driver import over_pools, rank_pool
 from orf_ir.fusion.method import M, Method
 from orf_ir.fusion.registry import as_method
 from orf_ir.fusion.training import JudgedPool, Tabled, Training
+from orf_ir.io import mismatch
+from orf_ir.io.qrels import Qrels
+from orf_ir.io.runs.store import RunSet
 from orf_ir.learning.model import Model, top_scores
 from orf_ir.messages import InputError, count, note, progress
 from orf_ir.ordering import Ranked
 from orf_ir.threads import in_threads
-from orf_ir.trec import mismatch
-from orf_ir.trec.qrels import Qrels
-from orf_ir.trec.store import RunSet
 
 if TYPE_CHECKING:
-    from orf_ir.text.content import Content
+    from orf_ir.icm.content import Content
 
 DEFAULT_LEARNER = "oiq_learned"
 _DEPTH = 1000
@@ -40,10 +40,14 @@ def judged_pools(runs: RunSet, qrels: Qrels) -> list[JudgedPool]:
 
 
 def _rankings(method: Method, pools: Sequence[JudgedPool], depth: int | None) -> Iterator[Ranked]:
-    return in_threads(lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1)
+    return in_threads(
+        lambda judged: rank_pool(judged.pool, method, depth), pools, parallel=len(pools) > 1
+    )
 
 
-def measure_method(method: Method, pools: Sequence[JudgedPool], evaluator: Evaluator, depth: int | None) -> Floats:
+def measure_method(
+    method: Method, pools: Sequence[JudgedPool], evaluator: Evaluator, depth: int | None
+) -> Floats:
     return evaluator.per_query(_rankings(method, pools, evaluator.needed(depth)))
 
 
@@ -74,7 +78,9 @@ class Learner:
         parsed, (first, *others) = as_method(method), parse_measures(measure)
         if others:
             raise InputError(f"fitting takes one measure, and {measure!r} names {len(others) + 1}")
-        return cls(parsed.method.unfitted() if isinstance(parsed, Model) else parsed, first, content)
+        return cls(
+            parsed.method.unfitted() if isinstance(parsed, Model) else parsed, first, content
+        )
 
     @property
     def open_parameters(self) -> list[str]:
@@ -85,10 +91,18 @@ class Learner:
         if not (self.method.needs_training or self.open_parameters or self.content):
             note(f"{self.method!r} has nothing to train or tune")
         else:
-            outlook = "stays close to the default" if self.method.name == DEFAULT_LEARNER else "may fit only noise"
-            note_thin_evidence(Training(pools, least_relevant(self.measure)).found(), f"The model {outlook}")
+            outlook = (
+                "stays close to the default"
+                if self.method.name == DEFAULT_LEARNER
+                else "may fit only noise"
+            )
+            note_thin_evidence(
+                Training(pools, least_relevant(self.measure)).found(), f"The model {outlook}"
+            )
         tops = np.concatenate([top_scores(judged.pool) for judged in pools], axis=1)
-        ranges = [(float(own.min()), float(own.max())) for row in tops if len(own := row[~np.isnan(row)])]
+        ranges = [
+            (float(own.min()), float(own.max())) for row in tops if len(own := row[~np.isnan(row)])
+        ]
         scales = tuple(ranges) if len(ranges) == len(names) else ()
         if self.content is None:
             return Model(method, tuple(names), None, scales)
@@ -104,7 +118,11 @@ class Learner:
             options = _weight_options(search) if name == "weights" else self.method.tunable()[name]
             for value in progress(options, f"tuning {name}"):
                 search.consider(_trained(search.best.changed(**{name: value}), training))
-        return search.best if self.content is None else self._with_feedback(search.best, training, self.content)
+        return (
+            search.best
+            if self.content is None
+            else self._with_feedback(search.best, training, self.content)
+        )
 
     def _with_feedback(self, method: Method, training: Training, content: "Content") -> Method:
         from orf_ir.fusion.with_feedback import WithFeedback
@@ -113,7 +131,9 @@ class Learner:
         both = content.statistics is not None and content.vectors is not None
         for name, grid in _FEEDBACK_GRIDS.items() if self.tunes_feedback else ():
             for value in progress(grid if both or name != "vector_share" else (), f"tuning {name}"):
-                search.consider(replace(search.best, feedback=replace(search.best.feedback, **{name: value})))
+                search.consider(
+                    replace(search.best, feedback=replace(search.best.feedback, **{name: value}))
+                )
         return search.best
 
 
@@ -121,29 +141,45 @@ def _nothing_to_learn(training: Training) -> InputError:
     message = f"no run lists a document with a label of {training.min_label} or more to learn from"
     if training.pools and all(np.isnan(judged.labels).all() for judged in training.pools):
         first = training.pools[0]
-        message += f": {mismatch.describe(first.pool.row_docnos, first.qrels.docnos, 'the qrels have')}"
+        message += (
+            f": {mismatch.describe(first.pool.row_docnos, first.qrels.docnos, 'the qrels have')}"
+        )
     return InputError(message)
 
 
 def _trained(method: Method, training: Training) -> Method:
-    return method.changed(table=method.fit_table(training)) if isinstance(method, Tabled) else method
+    return (
+        method.changed(table=method.fit_table(training)) if isinstance(method, Tabled) else method
+    )
 
 
 class _Search(Generic[M]):
     """Keeps the best method so far. A change must improve the measure; if `cautious`, by its standard error."""
 
-    def __init__(self, method: M, training: Training, measure: Any, *, cautious: bool = False) -> None:
-        self.best, self.training, self._measure, self._cautious = method, training, measure, cautious
+    def __init__(
+        self, method: M, training: Training, measure: Any, *, cautious: bool = False
+    ) -> None:
+        self.best, self.training, self._measure, self._cautious = (
+            method,
+            training,
+            measure,
+            cautious,
+        )
         self._tried = {method}
         self._values: Floats | None = None
         self._evaluators: list[Evaluator] = []
 
     def _measured(self, method: Method) -> Floats:
         pools = self.training.pools
-        self._evaluators = self._evaluators or [Evaluator([self._measure], judged.qrels) for judged in pools]
+        self._evaluators = self._evaluators or [
+            Evaluator([self._measure], judged.qrels) for judged in pools
+        ]
         rankings = _rankings(method, pools, self._evaluators[0].needed(_DEPTH))
         return np.concatenate(
-            [own.per_query([ranked])[0] for ranked, own in zip(rankings, self._evaluators, strict=True)]
+            [
+                own.per_query([ranked])[0]
+                for ranked, own in zip(rankings, self._evaluators, strict=True)
+            ]
         )
 
     def consider(self, candidate: M) -> None:
@@ -170,7 +206,9 @@ def _weight_options(search: _Search[Method]) -> Iterator[Floats]:
         others[run] = 0
         others = others if others.any() else (np.arange(len(quality)) != run).astype(np.float64)
         for share in np.linspace(0, 1, 21):
-            yield _shares(np.where(np.arange(len(quality)) == run, share, (1 - share) * _shares(others)))
+            yield _shares(
+                np.where(np.arange(len(quality)) == run, share, (1 - share) * _shares(others))
+            )
 
 
 def _shares(weights: Floats) -> Floats:

@@ -72,11 +72,17 @@ class Folds:
 
         split = self._split
         return [
-            sum(values(fold | {part})[split.part_of == part].sum() for part in split.parts if part not in fold)
+            sum(
+                values(fold | {part})[split.part_of == part].sum()
+                for part in split.parts
+                if part not in fold
+            )
             for fold in split.folds
         ]
 
-    def select(self, systems: Sequence[Method | Learner], held_out: Sequence[Floats]) -> tuple[Floats, list[int]]:
+    def select(
+        self, systems: Sequence[Method | Learner], held_out: Sequence[Floats]
+    ) -> tuple[Floats, list[int]]:
         """The scores of using, on each fold, the system that does best on the others; and which one that is."""
         totals = [self._seen_from_outside(*pair) for pair in zip(systems, held_out, strict=True)]
         chosen = np.argmax(totals, axis=0).tolist()

@@ -10,11 +10,11 @@ import numpy as np
 
 from orf_ir.arrays import Floats
 from orf_ir.fusion import registry
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import ByName, Method, require_same_runs
-from orf_ir.fusion.pool import Pool
+from orf_ir.io.files import naming, read_text, replacing
+from orf_ir.io.runs.loading import default_names
 from orf_ir.messages import InputError
-from orf_ir.trec.files import naming, read_text, replacing
-from orf_ir.trec.runs import default_names
 from orf_ir.type_aliases import FilePath
 
 _FORMAT = "orf_ir.model"
@@ -57,8 +57,14 @@ class Model(Method):
         if isinstance(names, Mapping):
             require_same_runs(self.runs, [*self.runs, *names], "the model")
             names = [names.get(name, name) for name in self.runs]
-        if isinstance(names, str) or len(set(names)) != len(self.runs) or len(names) != len(self.runs):
-            raise InputError(f"the model needs a different name for each of its runs: {', '.join(self.runs)}")
+        if (
+            isinstance(names, str)
+            or len(set(names)) != len(self.runs)
+            or len(names) != len(self.runs)
+        ):
+            raise InputError(
+                f"the model needs a different name for each of its runs: {', '.join(self.runs)}"
+            )
         return replace(self, method=self.method.for_runs(self.runs), runs=tuple(names))
 
     def for_runs(self, names: Sequence[str]) -> Method:
@@ -70,7 +76,9 @@ class Model(Method):
         require_same_runs(self.runs, names, "the model", advice)
         per_run = (spec.name for spec in fields(method) if spec.metadata.get("per_run"))
         named = {
-            key: ByName(zip(self.runs, values, strict=True)) for key in per_run if (values := getattr(method, key))
+            key: ByName(zip(self.runs, values, strict=True))
+            for key in per_run
+            if (values := getattr(method, key))
         }
         return method.changed(**named).for_runs(names)
 
@@ -83,7 +91,9 @@ class Model(Method):
         fits = [((tops[run] >= low) & (tops[run] <= high)).sum(axis=1) for run in range(len(names))]
         for one, other in combinations(range(len(names)), 2):
             apart = high[one] < low[other] or high[other] < low[one]
-            if apart and all(2 * fits[a][b] > present[a].sum() > 0 for a, b in ((one, other), (other, one))):
+            if apart and all(
+                2 * fits[a][b] > present[a].sum() > 0 for a, b in ((one, other), (other, one))
+            ):
                 raise swapped(one, other, "each has the scores that the other had in training")
 
     def __repr__(self) -> str:
@@ -142,7 +152,9 @@ def load_model(path: FilePath) -> Model:
         if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
             raise InputError("it is not a model file; `orf-ir fit` writes one")
         if stored.get("version") not in (1, _VERSION):
-            raise InputError(f"its format is version {stored.get('version')}, and this release reads 1 to {_VERSION}")
+            raise InputError(
+                f"its format is version {stored.get('version')}, and this release reads 1 to {_VERSION}"
+            )
         match stored:
             case {"method": str(name), "runs": list(runs), "parameters": dict(settings)}:
                 return _model(registry.method(name, **settings), tuple(map(str, runs)), stored)

@@ -8,14 +8,14 @@ import numpy as np
 
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import parse_measures
+from orf_ir.io.filters import Filters
+from orf_ir.io.runs.coverage import judged_part
+from orf_ir.io.suites import Collection
 from orf_ir.messages import InputError, count
 from orf_ir.reports import results as shared
 from orf_ir.reports.report import Report, View
 from orf_ir.reports.results import Results
 from orf_ir.reports.tables import Table
-from orf_ir.trec.coverage import judged_part
-from orf_ir.trec.filters import Filters
-from orf_ir.trec.suites import Collection
 
 _MEAN_ROW = "all"
 
@@ -54,7 +54,9 @@ class Evaluation(Report):
     def _json(self) -> Any:
         if (results := self._single) is None:
             means = Results.across(self.collections)
-            nested: dict[str, Any] = {name: {key: {} for key in means.measure_names} for name in means.names}
+            nested: dict[str, Any] = {
+                name: {key: {} for key in means.measure_names} for name in means.names
+            }
             for measure, collection, values in shared.suite_values(means):
                 for name, value in zip(means.names, means.numbers(measure, values), strict=True):
                     nested[name][means.measure_names[measure]][collection] = value
@@ -64,21 +66,27 @@ class Evaluation(Report):
             run = nested[record.pop("run")]
             if not self.per_query:
                 run.update(record)
-            elif place % (len(results.qids) + 1):  # programs take every key here for a topic, so there is no mean
+            elif place % (
+                len(results.qids) + 1
+            ):  # programs take every key here for a topic, so there is no mean
                 run[record.pop("qid")] = record
         return nested
 
     def _table(self, view: View) -> Table:
         if (results := self._single) is None:
             means = Results.across(self.collections)
-            columns: dict[str, Any] = {"run": view.labels(means.systems), **shared.suite_columns(means, {}, view)}
+            columns: dict[str, Any] = {
+                "run": view.labels(means.systems),
+                **shared.suite_columns(means, {}, view),
+            }
             caption = f"{', '.join(means.measure_names)} on {count(len(means.qids), 'collection')}, and their mean."
             return shared.table_of(columns, caption="" if view.on_screen else caption)
         labels = dict(zip(results.names, view.labels(results.systems), strict=True))
         caption = "" if view.on_screen else f"Effectiveness on {count(len(results.qids), 'topic')}."
         if not self.per_query:
             return shared.table_of(
-                {"run": list(labels.values()), **shared.measure_columns(results, view)}, caption=caption
+                {"run": list(labels.values()), **shared.measure_columns(results, view)},
+                caption=caption,
             )
         records = [record | {"run": labels[record["run"]]} for record in self._records()]
         return Table.of(records, view.digits, caption=caption, n_names=2)
@@ -92,5 +100,7 @@ def evaluate_collections(
     parsed, results = parse_measures(measures), {}
     for name, (runs, qrels) in collections.items():
         evaluator = Evaluator(parsed, filters.qrels(qrels))
-        results[name] = shared.measure_runs(judged_part(filters.runs(runs), evaluator.qrels), evaluator)
+        results[name] = shared.measure_runs(
+            judged_part(filters.runs(runs), evaluator.qrels), evaluator
+        )
     return Evaluation(results, per_query)

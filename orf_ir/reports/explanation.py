@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Floats, Ints, to_texts
+from orf_ir.fusion.candidates import Pool, build_pool
 from orf_ir.fusion.driver import order_pool, ready_method
 from orf_ir.fusion.method import Method
-from orf_ir.fusion.pool import Pool, build_pool
+from orf_ir.io import mismatch
+from orf_ir.io.runs.direction import note_distances
+from orf_ir.io.runs.store import RunSet
 from orf_ir.messages import InputError, count
 from orf_ir.reports.report import Report, System, View
 from orf_ir.reports.tables import Table
-from orf_ir.trec import mismatch
-from orf_ir.trec.direction import note_distances
-from orf_ir.trec.store import RunSet
 from orf_ir.type_aliases import Id
 
 
@@ -51,7 +51,9 @@ class Explanation(Report):
         """Runs go down the page, since there may be dozens."""
         documents = self.documents
         lines = [["fused rank", *documents["rank"].tolist()]]
-        lines += [["score", *(f"{score:.{max(view.digits, 1)}g}" for score in documents["raw_score"])]]
+        lines += [
+            ["score", *(f"{score:.{max(view.digits, 1)}g}" for score in documents["raw_score"])]
+        ]
         if "rank_before_feedback" in documents:
             lines += [["before feedback", *documents["rank_before_feedback"].tolist()]]
         for label, run in zip(view.labels(self._systems), self.ranks, strict=True):
@@ -67,12 +69,21 @@ def _place(rank: float, share: float) -> str:
 
 
 def explain_query(
-    loaded: RunSet, qid: Id, docno: Id | None, method: Method, top: int, prepare: Callable[[RunSet], Method]
+    loaded: RunSet,
+    qid: Id,
+    docno: Id | None,
+    method: Method,
+    top: int,
+    prepare: Callable[[RunSet], Method],
 ) -> Explanation:
     note_distances(loaded.runs)
     query = loaded.only(to_texts([str(qid)]))
     if not len(query.qids):
-        sides = f": {mismatch.describe(to_texts([str(qid)]), loaded.qids, 'they have')}" if len(loaded.qids) else ""
+        sides = (
+            f": {mismatch.describe(to_texts([str(qid)]), loaded.qids, 'they have')}"
+            if len(loaded.qids)
+            else ""
+        )
         raise InputError(f"no run has the query {str(qid)!r}{sides}")
     plain, method = method, prepare(query)
     bound, pool = ready_method(method, loaded.names), build_pool(query.batch(range(1)))
@@ -95,7 +106,11 @@ def explain_query(
         places, dominators = np.append(above[:top], place), [docnos[other] for other in above]
         notes.append(
             f"{docno} is dominated by {count(len(above), 'document')} (at least as high in every run, higher in one)"
-            + (f": {', '.join(dominators[:100])}{', …' if len(above) > 100 else ''}" if len(above) else ".")
+            + (
+                f": {', '.join(dominators[:100])}{', …' if len(above) > 100 else ''}"
+                if len(above)
+                else "."
+            )
         )
     index = pd.Index([docnos[place] for place in places], name="docno")
     documents = pd.DataFrame({"rank": places + 1, "raw_score": ranked.raw_scores[places]}, index)

@@ -9,15 +9,15 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from orf_ir.arrays import Floats, starts_group
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.driver import over_pools
-from orf_ir.fusion.pool import Pool
 from orf_ir.information import copula
 from orf_ir.information.copula import Adaptive
+from orf_ir.io.runs.direction import score_steps
+from orf_ir.io.runs.store import Run, RunSet
 from orf_ir.messages import InputError, count
 from orf_ir.reports.report import Report, System, View
 from orf_ir.reports.tables import Table
-from orf_ir.trec.direction import score_steps
-from orf_ir.trec.store import Run, RunSet
 from orf_ir.type_aliases import FilePath
 
 NEAR_COPY = 0.95
@@ -44,18 +44,35 @@ class Inspection(Report):
         return self.table.reset_index().to_dict("records")
 
     def _json(self) -> Any:
-        return {"runs": self._records(), "near_copies": self.near_copies, "effective_runs": self.effective_runs}
+        return {
+            "runs": self._records(),
+            "near_copies": self.near_copies,
+            "effective_runs": self.effective_runs,
+        }
 
     def _table(self, view: View) -> Table:
         labels = dict(zip(self.table.index, view.labels(self._systems), strict=True))
-        shown = self.table.rename(index=labels, columns={"weight": "vote_share"}).reset_index().to_dict("records")
+        shown = (
+            self.table.rename(index=labels, columns={"weight": "vote_share"})
+            .reset_index()
+            .to_dict("records")
+        )
         notes = [
-            *(f"Near copies: {', '.join(map(labels.__getitem__, group))}" for group in self.near_copies),
+            *(
+                f"Near copies: {', '.join(map(labels.__getitem__, group))}"
+                for group in self.near_copies
+            ),
             "vote_share is the run's mean weight in the default fusion. It is high for a run that is unlike the others,"
             " and says nothing of its quality. tied is the share of rows with a tied score.",
         ]
         caption = f"{count(len(self.table), 'run')}, worth about {self.effective_runs:.1f} independent ones."
-        return Table.of(shown, view.digits, caption=caption, notes=notes, for_paper=["topics", "max_depth", "tied"])
+        return Table.of(
+            shown,
+            view.digits,
+            caption=caption,
+            notes=notes,
+            for_paper=["topics", "max_depth", "tied"],
+        )
 
     def plot(self, path: FilePath) -> None:
         """Draw the likeness as a clustered heat map.
@@ -63,7 +80,7 @@ class Inspection(Report):
         Args:
             path: a .png, .pdf or .svg file.
         """
-        from orf_ir.reports.plots import plot_likeness
+        from orf_ir.reports.similarity_plot import plot_likeness
 
         likeness = self.likeness.to_numpy()
         plot_likeness(path, likeness, View().labels(self._systems), _cluster(likeness))
@@ -74,7 +91,9 @@ def inspect_runs(loaded: RunSet) -> Inspection:
         raise InputError("the runs hold no rows")
     totals: dict[str, Any] = {}
     depths = []
-    for batch_depths, batch in over_pools(loaded, lambda pool: (pool.depths, _totals(pool)), "inspecting"):
+    for batch_depths, batch in over_pools(
+        loaded, lambda pool: (pool.depths, _totals(pool)), "inspecting"
+    ):
         depths.append(batch_depths)
         totals = {key: totals.get(key, 0) + value for key, value in batch.items()}
     depth = np.concatenate(depths, axis=1)
@@ -92,7 +111,11 @@ def inspect_runs(loaded: RunSet) -> Inspection:
             "weight": totals["weight"] / len(loaded.qids),
             "copy_group": [group_of.get(run, "") for run in range(len(topics))],
             "oddities": [
-                _oddities(run, len(loaded.qids) - topics[place], {key: value[place] for key, value in totals.items()})
+                _oddities(
+                    run,
+                    len(loaded.qids) - topics[place],
+                    {key: value[place] for key, value in totals.items()},
+                )
                 for place, run in enumerate(loaded.runs)
             ],
         },
@@ -141,11 +164,15 @@ def _oddities(run: Run, lacking: int, totals: dict[str, Any]) -> str:
 def _cluster(likeness: Floats) -> Floats | None:
     if len(likeness) < 2:
         return None
-    return hierarchy.linkage(squareform(1 - likeness, checks=False), "average", optimal_ordering=True)
+    return hierarchy.linkage(
+        squareform(1 - likeness, checks=False), "average", optimal_ordering=True
+    )
 
 
 def _near_copies(likeness: Floats) -> list[list[int]]:
     if (tree := _cluster(likeness)) is None:
         return []
     labels = hierarchy.fcluster(tree, 1 - NEAR_COPY, "distance")
-    return sorted(group for label in set(labels) if len(group := np.flatnonzero(labels == label).tolist()) > 1)
+    return sorted(
+        group for label in set(labels) if len(group := np.flatnonzero(labels == label).tolist()) > 1
+    )

@@ -26,15 +26,23 @@ _ESCAPES = {
     "’": "'",
     **{
         sign: f"$\\{name}$"
-        for sign, name in zip("↑↓±×·†", ("uparrow", "downarrow", "pm", "times", "cdot", "dagger"), strict=True)
+        for sign, name in zip(
+            "↑↓±×·†", ("uparrow", "downarrow", "pm", "times", "cdot", "dagger"), strict=True
+        )
     },
     **{
         letter: f"\\{name}{{}}"
-        for letter, name in zip("ßøØæÆłŁı", ("ss", "o", "O", "ae", "AE", "l", "L", "i"), strict=True)
+        for letter, name in zip(
+            "ßøØæÆłŁı", ("ss", "o", "O", "ae", "AE", "l", "L", "i"), strict=True
+        )
     },
 }
 _ACCENTS = dict(
-    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
 )
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"
 
@@ -57,7 +65,11 @@ def _character(character: str) -> str:
 
 
 def _text(text: str) -> str:
-    return re.sub(r"-(?=-)(?!-*})", "-{}", "".join(map(_character, unicodedata.normalize("NFC", printable(text)))))
+    return re.sub(
+        r"-(?=-)(?!-*})",
+        "-{}",
+        "".join(map(_character, unicodedata.normalize("NFC", printable(text)))),
+    )
 
 
 def _ems(text: str) -> float:
@@ -65,7 +77,8 @@ def _ems(text: str) -> float:
     widths = {"il.,:;'![] j": 0.34, "frt()-_": 0.4, "wm+<>=@%&#$~^MW": 0.9}
     plain = "".join(one if not _character(one).startswith("U+") else "UW0000" for one in text)
     return sum(
-        next((w for group, w in widths.items() if one in group), 0.76 if one.isupper() else 0.52) for one in plain
+        next((w for group, w in widths.items() if one in group), 0.76 if one.isupper() else 0.52)
+        for one in plain
     )
 
 
@@ -82,13 +95,25 @@ def _cell(one: Cell, wraps: bool = False) -> str:
 def to_latex(table: Table, label: str | None) -> str:
     if label is not None and not re.fullmatch(r"[A-Za-z0-9:._/+-]+", label):
         raise InputError(f"the label {label!r} must be made of letters, digits and : . _ / + -")
-    marks = [max((_ems(row[at].mark) for row in table.rows), default=0) for at in range(len(table.header))]
+    marks = [
+        max((_ems(row[at].mark) for row in table.rows), default=0)
+        for at in range(len(table.header))
+    ]
     ems = [
-        max(_ems(name), mark + max((_ems(row[at].text) * (1 + 0.16 * row[at].bold) for row in table.rows), default=0))
+        max(
+            _ems(name),
+            mark
+            + max(
+                (_ems(row[at].text) * (1 + 0.16 * row[at].bold) for row in table.rows), default=0
+            ),
+        )
         for at, (name, mark) in enumerate(zip(table.header, marks, strict=True))
     ]
     environment, size, groups, widths = _fitted(table, ems)
-    tallest = [max(1, *(-(-_ems(row[at].text) * 10 // width) for at, width in widths.items()), 1) for row in table.rows]
+    tallest = [
+        max(1, *(-(-_ems(row[at].text) * 10 // width) for at, width in widths.items()), 1)
+        for row in table.rows
+    ]
     floats = []
     for part, (rows, columns) in enumerate(_pages(tallest, groups)):
         caption = _text(table.caption) if not part else "Continued."
@@ -124,7 +149,9 @@ def _fitted(table: Table, ems: list[float]) -> tuple[str, str, list[list[int]], 
     return "table*", "footnotesize", groups, widths
 
 
-def _pages(heights: list[float], groups: list[list[int]]) -> Iterator[tuple[range, list[list[int]]]]:
+def _pages(
+    heights: list[float], groups: list[list[int]]
+) -> Iterator[tuple[range, list[list[int]]]]:
     """A float cannot break across pages, so a long table becomes several."""
     if (sum(heights) + 3) * len(groups) <= _LINES + 3:
         yield range(len(heights)), groups
@@ -142,20 +169,38 @@ def _pages(heights: list[float], groups: list[list[int]]) -> Iterator[tuple[rang
 def _tabular(table: Table, rows: range, columns: list[int], widths: dict[int, int]) -> list[str]:
     """A column of marks follows each column that has any, so that the digits line up."""
     right, marked = table.right, {at for at in columns if any(row[at].mark for row in table.rows)}
-    kinds = [f"p{{{widths[at]}pt}}" if at in widths else "r@{}l" if at in marked else "lr"[right[at]] for at in columns]
+    kinds = [
+        f"p{{{widths[at]}pt}}" if at in widths else "r@{}l" if at in marked else "lr"[right[at]]
+        for at in columns
+    ]
 
     def body(one: Cell, at: int) -> str:
         mark = rf"\smash{{\textsuperscript{{\footnotesize {_text(one.mark)}}}}}" if one.mark else ""
         return _cell(one, at in widths) + (f" & {mark}" if at in marked else "")
 
     names = {at: _cell(Cell(table.header[at]), at in widths) for at in columns}
-    header = [rf"\multicolumn{{2}}{{l}}{{{name}}}" if at in marked else name for at, name in names.items()]
+    header = [
+        rf"\multicolumn{{2}}{{l}}{{{name}}}" if at in marked else name for at, name in names.items()
+    ]
     texts = [header, *([body(table.rows[row][at], at) for at in columns] for row in rows)]
-    ending = r" \tabularnewline" if columns[-1] in widths else r" \\"  # \raggedright takes \\ for itself
-    head, *lines = (line.rstrip() + ending for line in aligned(texts, [False] * len(columns), " & "))
+    ending = (
+        r" \tabularnewline" if columns[-1] in widths else r" \\"
+    )  # \raggedright takes \\ for itself
+    head, *lines = (
+        line.rstrip() + ending for line in aligned(texts, [False] * len(columns), " & ")
+    )
     ruled = [
         f"\\midrule\n{line}" if row in table.rules and row > rows.start else line
         for row, line in zip(rows, lines, strict=True)
     ]
     start = rf"\begin{{tabular}}{{{''.join(kinds)}}}"
-    return [start, r"\toprule", head, r"\midrule", *ruled, r"\bottomrule", r"\end{tabular}", r"\par\medskip"]
+    return [
+        start,
+        r"\toprule",
+        head,
+        r"\midrule",
+        *ruled,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\par\medskip",
+    ]

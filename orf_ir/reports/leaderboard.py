@@ -14,17 +14,17 @@ from orf_ir.arrays import Floats, Ints
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import is_count, least_relevant, parse_measures
 from orf_ir.evaluation.significance import Testing, interval
+from orf_ir.io.filters import Filters
+from orf_ir.io.qrels import Qrels
+from orf_ir.io.runs.coverage import judged_part
+from orf_ir.io.runs.store import RunSet
+from orf_ir.io.suites import Collection, aligned
 from orf_ir.parameters import choice
 from orf_ir.reports import results as shared
 from orf_ir.reports.report import View
 from orf_ir.reports.results import Results
 from orf_ir.reports.tables import Table
 from orf_ir.reports.tested import Tested
-from orf_ir.trec.coverage import judged_part
-from orf_ir.trec.filters import Filters
-from orf_ir.trec.qrels import Qrels
-from orf_ir.trec.store import RunSet
-from orf_ir.trec.suites import Collection, aligned
 from orf_ir.type_aliases import FilePath, Naming, Picture
 
 PICTURES = get_args(Picture)
@@ -47,13 +47,16 @@ class Leaderboard(Tested):
 
     def _marks(self, results: Results, measure: int) -> list[str]:
         return [
-            self._mark(np.flatnonzero(row > 0), np.flatnonzero(row < 0)) for row in self._verdicts(results, measure)
+            self._mark(np.flatnonzero(row > 0), np.flatnonzero(row < 0))
+            for row in self._verdicts(results, measure)
         ]
 
     def _mark(self, beaten: Ints, beaten_by: Ints) -> str:
         sides = ((arrow, rows) for arrow, rows in (("↑", beaten), ("↓", beaten_by)) if len(rows))
         if self._lettered:
-            return "".join(arrow + "".join(ascii_lowercase[row] for row in rows) for arrow, rows in sides)
+            return "".join(
+                arrow + "".join(ascii_lowercase[row] for row in rows) for arrow, rows in sides
+            )
         return "".join(f"{arrow}{len(rows)}" for arrow, rows in sides)
 
     def _interval(self, measure: int) -> tuple[Floats, Floats]:
@@ -61,7 +64,11 @@ class Leaderboard(Tested):
         low, high = interval(results.testable[:, measure])
         if results.measures[measure].NAME == "GMAP":
             return np.exp(low), np.exp(high)
-        scale = len(results.qids) if is_count(results.measures[measure]) and not self._collections else 1
+        scale = (
+            len(results.qids)
+            if is_count(results.measures[measure]) and not self._collections
+            else 1
+        )
         return low * scale, high * scale
 
     @cached_property
@@ -75,7 +82,10 @@ class Leaderboard(Tested):
                 f"{name} ci_low": low,
                 f"{name} ci_high": high,
             }
-            columns |= {f"{name} beats": (verdicts > 0).sum(axis=1), f"{name} loses_to": (verdicts < 0).sum(axis=1)}
+            columns |= {
+                f"{name} beats": (verdicts > 0).sum(axis=1),
+                f"{name} loses_to": (verdicts < 0).sum(axis=1),
+            }
         return pd.DataFrame(columns, pd.Index(results.names, name="run"))
 
     @cached_property
@@ -106,24 +116,37 @@ class Leaderboard(Tested):
 
     def _table(self, view: View) -> Table:
         labels, measured = view.labels(self._results.systems), self._measure_columns(view)
-        places = list(ascii_lowercase[: len(labels)]) if self._lettered else list(map(str, range(1, len(labels) + 1)))
+        places = (
+            list(ascii_lowercase[: len(labels)])
+            if self._lettered
+            else list(map(str, range(1, len(labels) + 1)))
+        )
         columns: dict[str, Any] = {"#": places, "run": labels}
         for at, (name, cells) in enumerate(measured.items()):
             columns[name] = cells
             if not self._collections:
                 digits, bounds = max(view.digits - 1, 1), zip(*self._interval(at), strict=True)
                 title = f"{name} 95% CI" if len(measured) > 1 else "95% CI"
-                columns[title] = [f"[{a:.{digits}f}, {b:.{digits}f}]" if a == a else "" for a, b in bounds]
+                columns[title] = [
+                    f"[{a:.{digits}f}, {b:.{digits}f}]" if a == a else "" for a, b in bounds
+                ]
         rows = "these rows" if self._lettered else "this many runs"
         caption = f"{self._scope}. ↑↓: better or worse than {rows} ({self._testing})."
         notes = ["The mean's test pairs the collections."] if self._collections else []
         for_paper = list(columns)[2:] if len(measured) == 1 else list(measured)
-        return shared.table_of(columns, caption=caption, notes=notes, n_names=2, for_paper=for_paper)
+        return shared.table_of(
+            columns, caption=caption, notes=notes, n_names=2, for_paper=for_paper
+        )
 
     def _precisions(self) -> Floats:
         """Runs × recall levels, interpolated as trec_eval does."""
-        measures = [ir_measures.IPrec(rel=least_relevant(self._results.measures[0])) @ level for level in _RECALLS]
-        curves = (shared.measure_runs(runs, Evaluator(measures, qrels)) for runs, qrels in self._sources)
+        measures = [
+            ir_measures.IPrec(rel=least_relevant(self._results.measures[0])) @ level
+            for level in _RECALLS
+        ]
+        curves = (
+            shared.measure_runs(runs, Evaluator(measures, qrels)) for runs, qrels in self._sources
+        )
         return np.mean([curve.in_order(self._results.names).totals for curve in curves], axis=0)
 
     def plot(self, path: FilePath, kind: Picture = "intervals", *, names: Naming = "short") -> None:
@@ -143,12 +166,16 @@ class Leaderboard(Tested):
         elif kind == "boxes":
             plots.plot_boxes(path, labels, results.values[:, 0], f"{measure} on each {self._unit}")
         elif kind == "pairs":
-            plots.plot_pairs(path, labels, self._verdicts(results, 0), f"{measure}: {self._testing}")
+            plots.plot_pairs(
+                path, labels, self._verdicts(results, 0), f"{measure}: {self._testing}"
+            )
         else:
             plots.plot_curves(path, labels, _RECALLS, self._precisions())
 
 
-def rank_runs(collections: dict[str, Collection], measures: Any, testing: Testing, filters: Filters) -> Leaderboard:
+def rank_runs(
+    collections: dict[str, Collection], measures: Any, testing: Testing, filters: Filters
+) -> Leaderboard:
     parsed, parts, sources = parse_measures(measures), {}, []
     for name, collection in aligned(collections).items():
         evaluator = Evaluator(parsed, filters.qrels(collection.qrels))
@@ -156,6 +183,8 @@ def rank_runs(collections: dict[str, Collection], measures: Any, testing: Testin
         parts[name] = shared.measure_runs(runs, evaluator)
         sources.append((runs, evaluator.qrels))
     overall = parts.pop("") if "" in parts else Results.across(parts)
-    order = [name for _, name in sorted(zip((-overall.totals).tolist(), overall.names, strict=True))]
+    order = [
+        name for _, name in sorted(zip((-overall.totals).tolist(), overall.names, strict=True))
+    ]
     parts = {name: results.in_order(order) for name, results in parts.items()}
     return Leaderboard(overall.in_order(order), parts, testing, len(parsed), sources)

@@ -36,7 +36,10 @@ class Tested(Report):
         """A column for each measure, indexed by system and qid; for a suite, by collection first."""
         if not self._collections:
             return shared.per_query_frame(self._results, "system")
-        frames = {name: shared.per_query_frame(results, "system") for name, results in self._collections.items()}
+        frames = {
+            name: shared.per_query_frame(results, "system")
+            for name, results in self._collections.items()
+        }
         return pd.concat(frames, names=["collection"])
 
     @property
@@ -67,7 +70,9 @@ class Tested(Report):
 
     def _measure_columns(self, view: View) -> dict[str, list[Cell]]:
         if self._collections:
-            return shared.suite_columns(self._results, self._collections, view, self._marks, self._n_tested)
+            return shared.suite_columns(
+                self._results, self._collections, view, self._marks, self._n_tested
+            )
         return shared.measure_columns(self._results, view, self._marks)
 
     @property
@@ -76,11 +81,17 @@ class Tested(Report):
 
     @property
     def _scope(self) -> str:
-        measured = ", ".join(self.measures[: self._n_tested]) if self._collections else "Effectiveness"
+        measured = (
+            ", ".join(self.measures[: self._n_tested]) if self._collections else "Effectiveness"
+        )
         return f"{measured} on {count(len(self._results.qids), self._unit)}"
 
     def _suite_json(self) -> dict[str, object]:
-        return {"collections": shared.suite_records(self._results, "system")} if self._collections else {}
+        return (
+            {"collections": shared.suite_records(self._results, "system")}
+            if self._collections
+            else {}
+        )
 
 
 def p_text(p: float, at_floor: bool) -> str:

@@ -1,6 +1,12 @@
 """ICM and its relatives, as functions of I(X), I(Y) and I(X∪Y), and the constraints that tell them apart."""
 
-from orf_ir.similarity.constraints import CONSTRAINTS, Counterexample, Sample, check_constraints, check_monotonicity
+from orf_ir.similarity.constraints import (
+    CONSTRAINTS,
+    Counterexample,
+    Sample,
+    check_constraints,
+    check_monotonicity,
+)
 from orf_ir.similarity.functions import (
     conditional,
     cosine,

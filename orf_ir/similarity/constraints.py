@@ -30,7 +30,9 @@ class Sample:
     """
 
     def __init__(self, documents: Iterable[Iterable[Hashable]] | Mapping[Features, int]) -> None:
-        self.documents = Counter(documents if isinstance(documents, Mapping) else map(frozenset, documents))
+        self.documents = Counter(
+            documents if isinstance(documents, Mapping) else map(frozenset, documents)
+        )
         self.features = sorted(frozenset().union(*self.documents), key=str)
         self.size = self.documents.total()
 
@@ -44,8 +46,12 @@ class Sample:
 
     def additive(self, x: Features, y: Features) -> Quantities:
         """The quantities if features were independent."""
-        information = bits([self.count(frozenset([feature])) for feature in self.features], self.size)
-        return from_features(self.vector(x) * information, self.vector(y) * information, paired=True)
+        information = bits(
+            [self.count(frozenset([feature])) for feature in self.features], self.size
+        )
+        return from_features(
+            self.vector(x) * information, self.vector(y) * information, paired=True
+        )
 
     def vector(self, features: Features) -> Any:
         """1 for each feature that is present, else 0."""
@@ -70,13 +76,17 @@ class Counterexample:
 
     def __str__(self) -> str:
         higher, lower = (
-            ", ".join("+".join(sorted(map(str, side))) for side in pair) for pair in (self.higher, self.lower)
+            ", ".join("+".join(sorted(map(str, side))) for side in pair)
+            for pair in (self.higher, self.lower)
         )
         return f"Sim({higher}) = {self.higher_value:.4g} is not above Sim({lower}) = {self.lower_value:.4g}"
 
 
 def check_constraints(
-    similarity: Callable[[Features, Features, Sample], Any], samples: Iterable[Sample] | None = None, *, seed: int = 0
+    similarity: Callable[[Features, Features, Sample], Any],
+    samples: Iterable[Sample] | None = None,
+    *,
+    seed: int = 0,
 ) -> dict[str, Counterexample | None]:
     """Try every case of the five constraints over the samples' features.
 
@@ -96,15 +106,22 @@ def check_constraints(
             tried.add(constraint)
             if found[constraint] is None:
                 high, low = value(*higher), value(*lower)
-                holds = constraint == "asymmetry" if isclose(high, low, abs_tol=1e-12) else high > low
-                found[constraint] = None if holds else Counterexample(higher, lower, high, low, sample)
+                holds = (
+                    constraint == "asymmetry" if isclose(high, low, abs_tol=1e-12) else high > low
+                )
+                found[constraint] = (
+                    None if holds else Counterexample(higher, lower, high, low, sample)
+                )
     if untried := [constraint for constraint in CONSTRAINTS if constraint not in tried]:
         note(f"the samples hold no case of {', '.join(untried)}, so nothing was checked there")
     return found
 
 
 def check_monotonicity(
-    similarity: Callable[[Features, Features, Sample], Any], samples: Iterable[Sample] | None = None, *, seed: int = 0
+    similarity: Callable[[Features, Features, Sample], Any],
+    samples: Iterable[Sample] | None = None,
+    *,
+    seed: int = 0,
 ) -> Counterexample | None:
     """Try every case of Similarity Information Monotonicity, the thesis's Definition 4.2.
 
@@ -120,24 +137,40 @@ def check_monotonicity(
         count, value = cache(sample.count), _checked(similarity, sample)
         pairs = [(x, y) for x, y in product(_occurring(sample), repeat=2) if count(x | y)]
         exact = [
-            [Fraction(count(x | y), divisor) for divisor in (count(x) * count(y), count(x), count(y))] for x, y in pairs
+            [
+                Fraction(count(x | y), divisor)
+                for divisor in (count(x) * count(y), count(x), count(y))
+            ]
+            for x, y in pairs
         ]
         levels = np.unique(np.array(exact, object), return_inverse=True)[1].reshape(len(pairs), 3)
         values = np.array([value(*pair) for pair in pairs])
         for pair, own, high in zip(pairs, levels, values, strict=True):
             level = np.isclose(high, values, rtol=1e-9, atol=1e-12)
-            broken = (own >= levels).all(axis=1) & np.where(level, (own > levels).any(axis=1), high < values)
+            broken = (own >= levels).all(axis=1) & np.where(
+                level, (own > levels).any(axis=1), high < values
+            )
             if broken.any():
-                return Counterexample(pair, pairs[broken.argmax()], float(high), float(values[broken.argmax()]), sample)
+                return Counterexample(
+                    pair,
+                    pairs[broken.argmax()],
+                    float(high),
+                    float(values[broken.argmax()]),
+                    sample,
+                )
     return None
 
 
-def _checked(similarity: Callable[..., Any], sample: Sample) -> Callable[[Features, Features], float]:
+def _checked(
+    similarity: Callable[..., Any], sample: Sample
+) -> Callable[[Features, Features], float]:
     @cache
     def value(x: Features, y: Features) -> float:
         result = np.asarray(similarity(x, y, sample), np.float64)
         if result.size != 1 or not isfinite(result.item()):
-            raise InputError(f"the similarity of {set(x)} and {set(y)} is {result}, not one finite number")
+            raise InputError(
+                f"the similarity of {set(x)} and {set(y)} is {result}, not one finite number"
+            )
         return result.item()
 
     return value
@@ -145,7 +178,11 @@ def _checked(similarity: Callable[..., Any], sample: Sample) -> Callable[[Featur
 
 def _subsets(features: Iterable[Hashable]) -> list[Features]:
     members = list(features)
-    return [frozenset(subset) for size in range(len(members) + 1) for subset in combinations(members, size)]
+    return [
+        frozenset(subset)
+        for size in range(len(members) + 1)
+        for subset in combinations(members, size)
+    ]
 
 
 def _random_samples(seed: int) -> Iterator[Sample]:
@@ -158,8 +195,12 @@ def _random_samples(seed: int) -> Iterator[Sample]:
 
 def _occurring(sample: Sample) -> list[Features]:
     if len(sample.features) > _MOST_FEATURES:
-        raise InputError(f"a sample may have {_MOST_FEATURES} features at most, not {len(sample.features)}")
-    return [features for features in _subsets(sample.features) if features and sample.count(features)]
+        raise InputError(
+            f"a sample may have {_MOST_FEATURES} features at most, not {len(sample.features)}"
+        )
+    return [
+        features for features in _subsets(sample.features) if features and sample.count(features)
+    ]
 
 
 def _cases(sample: Sample) -> Iterator[tuple[str, Pair, Pair]]:

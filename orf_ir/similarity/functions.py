@@ -91,7 +91,9 @@ def cosine(pairs: Quantities) -> Floats:
     return _ratio(pairs.shared, np.sqrt(pairs.x * pairs.y))
 
 
-def tversky_linear(pairs: Quantities, common: float = 1, only_x: float = 0.5, only_y: float = 0.5) -> Floats:
+def tversky_linear(
+    pairs: Quantities, common: float = 1, only_x: float = 0.5, only_y: float = 0.5
+) -> Floats:
     """Tversky's linear contrast: the weighted information in X∩Y, less that in X alone and in Y alone.
 
     Args:
@@ -140,7 +142,9 @@ def precision_at(similarities: ArrayLike, related: ArrayLike, k: int) -> float:
     """
     values, hits = np.asarray(similarities, np.float64), np.asarray(related, np.bool_)
     if values.ndim != 1 or values.shape != hits.shape or np.isnan(values).any():
-        raise InputError("precision needs one similarity, not NaN, and one true or false label for each pair")
+        raise InputError(
+            "precision needs one similarity, not NaN, and one true or false label for each pair"
+        )
     k = whole_number(k, "k", 1, len(values))
     cut = np.partition(values, -k)[-k]
     above = values > cut

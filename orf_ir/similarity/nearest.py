@@ -55,5 +55,7 @@ def most_similar(
         return best, np.take_along_axis(values, best, axis=1)
 
     starts = range(0, max(left.shape[0], 1), step)
-    rows, values = zip(*progress(in_threads(best_of_block, starts), "Comparing", len(starts)), strict=True)
+    rows, values = zip(
+        *progress(in_threads(best_of_block, starts), "Comparing", len(starts)), strict=True
+    )
     return np.concatenate(rows), np.concatenate(values)

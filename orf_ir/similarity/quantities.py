@@ -48,14 +48,25 @@ def from_counts(x: ArrayLike, y: ArrayLike, both: ArrayLike, total: ArrayLike) -
         The quantities, in bits.
     """
     try:
-        x, y, both, total = np.broadcast_arrays(*(np.asarray(counts, np.float64) for counts in (x, y, both, total)))
+        x, y, both, total = np.broadcast_arrays(
+            *(np.asarray(counts, np.float64) for counts in (x, y, both, total))
+        )
     except (TypeError, ValueError) as error:
         raise InputError(f"counts must be numbers of matching shapes: {error}") from None
     if np.any((x == 0) | (y == 0)):
-        raise InputError("X or Y occurs in no document, so counts cannot estimate it; use additive features")
+        raise InputError(
+            "X or Y occurs in no document, so counts cannot estimate it; use additive features"
+        )
     rounding = 1e-9 * total
-    if not np.all((both >= 0) & (both <= np.minimum(x, y)) & (x + y - both <= total + rounding) & np.isfinite(total)):
-        raise InputError("impossible counts: they must satisfy 0 <= both <= min(x, y) and x + y - both <= total")
+    if not np.all(
+        (both >= 0)
+        & (both <= np.minimum(x, y))
+        & (x + y - both <= total + rounding)
+        & np.isfinite(total)
+    ):
+        raise InputError(
+            "impossible counts: they must satisfy 0 <= both <= min(x, y) and x + y - both <= total"
+        )
     # A floor of one document would let two rare words that never meet outscore an inseparable pair.
     together = np.where(both > 0, both, np.minimum(x * y / total, 1))
     return Quantities(bits(x, total), bits(y, total), bits(x * y, together * total))
@@ -81,7 +92,13 @@ def from_features(x: Any, y: Any = None, *, paired: bool = False) -> Quantities:
         by_feature = right.tocsc()
         shared = np.zeros((left.shape[0], right.shape[0]))
         _add_minima(
-            left.indptr, left.indices, left.data, by_feature.indptr, by_feature.indices, by_feature.data, shared
+            left.indptr,
+            left.indices,
+            left.data,
+            by_feature.indptr,
+            by_feature.indices,
+            by_feature.data,
+            shared,
         )
     return _shaped(left.sum(axis=1), right.sum(axis=1), shared)
 
@@ -105,16 +122,22 @@ def as_rows(values: Any, name: str) -> Any:
     """A finite float64 matrix, as an array or in canonical CSR form. A single vector is one row."""
     try:
         if sparse.issparse(values):
-            rows = sparse.csr_array(values.reshape(1, -1) if values.ndim == 1 else values, dtype=np.float64)
+            rows = sparse.csr_array(
+                values.reshape(1, -1) if values.ndim == 1 else values, dtype=np.float64
+            )
             if not rows.has_canonical_format:
                 rows = rows.copy()
                 rows.sum_duplicates()
         else:
             rows = np.atleast_2d(np.asarray(values, np.float64))
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must be a matrix of numbers (for texts, see TermIndex.represent): {error}") from None
+        raise InputError(
+            f"{name} must be a matrix of numbers (for texts, see TermIndex.represent): {error}"
+        ) from None
     if rows.ndim != 2:
-        raise InputError(f"{name} must have one row an item and one column a feature, not shape {rows.shape}")
+        raise InputError(
+            f"{name} must have one row an item and one column a feature, not shape {rows.shape}"
+        )
     if not np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
         raise InputError(f"{name} holds NaN or infinite values")
     return rows
@@ -126,17 +149,27 @@ def _operands(x: Any, y: Any, paired: bool) -> tuple[Any, Any]:
     if left.shape[1] != right.shape[1]:
         raise InputError(f"x has {left.shape[1]} features and y has {right.shape[1]}")
     if paired and left.shape != right.shape:
-        raise InputError(f"paired=True needs as many rows in x as in y, not {left.shape[0]} and {right.shape[0]}")
+        raise InputError(
+            f"paired=True needs as many rows in x as in y, not {left.shape[0]} and {right.shape[0]}"
+        )
     return left, right
 
 
 def _shaped(x: Floats, y: Floats, shared: Floats) -> Quantities:
-    return Quantities(x, y, shared) if shared.ndim == 1 else Quantities(x[:, None], y[None, :], shared)
+    return (
+        Quantities(x, y, shared) if shared.ndim == 1 else Quantities(x[:, None], y[None, :], shared)
+    )
 
 
 @kernel
 def _add_minima(
-    row_starts: Ints, features: Ints, values: Floats, feature_starts: Ints, others: Ints, theirs: Floats, shared: Floats
+    row_starts: Ints,
+    features: Ints,
+    values: Floats,
+    feature_starts: Ints,
+    others: Ints,
+    theirs: Floats,
+    shared: Floats,
 ) -> None:
     for row in range(len(row_starts) - 1):
         for entry in range(row_starts[row], row_starts[row + 1]):

@@ -8,17 +8,17 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import take
+from orf_ir.fusion.candidates import Pool, build_pool
 from orf_ir.fusion.driver import note_repeats, over_pools
-from orf_ir.fusion.pool import Pool, build_pool
+from orf_ir.io.files import naming
+from orf_ir.io.parsing.rows import rows_from_table
+from orf_ir.io.runs.frames import joined
+from orf_ir.io.runs.loading import default_names, load_runs
+from orf_ir.io.runs.store import BATCH_ROWS, Batch
 from orf_ir.messages import InputError
 from orf_ir.transformers.carrying import carried_columns, with_carried
 from orf_ir.transformers.pipelines import StartsPipeline
-from orf_ir.transformers.results import HELP_URL
-from orf_ir.trec.files import naming
-from orf_ir.trec.frames import joined
-from orf_ir.trec.rows import rows_from_table
-from orf_ir.trec.runs import default_names, load_runs
-from orf_ir.trec.store import BATCH_ROWS, Batch
+from orf_ir.transformers.result_frames import HELP_URL
 
 R = TypeVar("R")
 BranchesLike: TypeAlias = pt.Transformer | Sequence[pt.Transformer] | Mapping[str, pt.Transformer]
@@ -26,7 +26,9 @@ Fill: TypeAlias = Sequence[pt.Transformer | None] | Mapping[str, pt.Transformer 
 
 
 class Branches(StartsPipeline):
-    def __init__(self, given: Sequence[Any], names: Sequence[str] | None, fill: Fill | None) -> None:
+    def __init__(
+        self, given: Sequence[Any], names: Sequence[str] | None, fill: Fill | None
+    ) -> None:
         if len(given) == 1 and isinstance(given[0], Mapping):
             if names is not None:
                 raise InputError("the dict names the transformers already, so leave out names")
@@ -46,8 +48,12 @@ class Branches(StartsPipeline):
     def _run_names(self) -> list[str]:
         if self.names is None:
             return default_names(len(self.transformers))
-        if len(set(self.names)) != len(self.transformers) or len(self.names) != len(self.transformers):
-            raise InputError(f"names must hold a different name for each of the {len(self.transformers)} transformers")
+        if len(set(self.names)) != len(self.transformers) or len(self.names) != len(
+            self.transformers
+        ):
+            raise InputError(
+                f"names must hold a different name for each of the {len(self.transformers)} transformers"
+            )
         return list(self.names)
 
     def _scorers(self) -> list[Any]:
@@ -56,7 +62,9 @@ class Branches(StartsPipeline):
             return [fill.get(name) for name in names]
         if isinstance(fill, list | tuple) and len(fill) == len(names):
             return list(fill)
-        raise InputError(f"fill needs a re-ranker or None for each of {', '.join(names)}: a list, or a dict by name")
+        raise InputError(
+            f"fill needs a re-ranker or None for each of {', '.join(names)}: a list, or a dict by name"
+        )
 
     def _run_branches(self, inp: pd.DataFrame) -> list[pd.DataFrame]:
         # Some transformers write into their input.
@@ -66,28 +74,46 @@ class Branches(StartsPipeline):
         # The whole pool is scored, not only the gaps, since a scorer's scale may differ from its branch's.
         pool = with_carried(joined(self._over_pools(results, _documents)), inp, results)
         pairs = zip(self._scorers(), results, strict=True)
-        return [result if scorer is None else scorer.transform(pool.copy()) for scorer, result in pairs]
+        return [
+            result if scorer is None else scorer.transform(pool.copy()) for scorer, result in pairs
+        ]
 
-    def _over_pools(self, results: Sequence[pd.DataFrame], work: Callable[[Pool], R]) -> Iterable[R]:
+    def _over_pools(
+        self, results: Sequence[pd.DataFrame], work: Callable[[Pool], R]
+    ) -> Iterable[R]:
         """The score is the truth here: ranks may be stale, and one query's result must not depend on another's."""
         names = self._run_names()
         if not 0 < sum(map(len, results)) <= BATCH_ROWS:
-            return over_pools(load_runs(dict(zip(names, results, strict=True)), find_distances=False), work, "fusing")
+            return over_pools(
+                load_runs(dict(zip(names, results, strict=True)), find_distances=False),
+                work,
+                "fusing",
+            )
         runs = []
         for name, result in zip(names, results, strict=True):
             with naming(f"run {name!r}"):
-                runs.append(rows_from_table(result if len(result) else {"qid": [], "docno": [], "score": []}, "run"))
+                runs.append(
+                    rows_from_table(
+                        result if len(result) else {"qid": [], "docno": [], "score": []}, "run"
+                    )
+                )
         pool = build_pool(Batch.of(runs))
         note_repeats(names, pool.repeats)
         return [work(pool)]
 
     def _carried_columns(self, input_columns: list[str]) -> list[str]:
         pt.validate.columns(input_columns, includes=["qid"], context=self)
-        outputs = [pt.inspect.transformer_outputs(branch, input_columns, strict=False) for branch in self.transformers]
+        outputs = [
+            pt.inspect.transformer_outputs(branch, input_columns, strict=False)
+            for branch in self.transformers
+        ]
         return carried_columns(input_columns, [columns or [] for columns in outputs])
 
     def transform_inputs(self) -> list[list[str]]:
-        modes = [pt.inspect.transformer_inputs(branch, strict=False) or [[]] for branch in self.transformers]
+        modes = [
+            pt.inspect.transformer_inputs(branch, strict=False) or [[]]
+            for branch in self.transformers
+        ]
         unions = {frozenset({"qid"})}
         for options in modes:
             unions = {union.union(option) for union in unions for option in options}
@@ -97,10 +123,18 @@ class Branches(StartsPipeline):
         return {"transformers": list(self.transformers)}
 
     def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
-        return {"label": type(self).__name__, "inner_pipelines_mode": "combine", "help_url": HELP_URL}
+        return {
+            "label": type(self).__name__,
+            "inner_pipelines_mode": "combine",
+            "help_url": HELP_URL,
+        }
 
     def _shown(self) -> list[str]:
-        branches = [repr(dict(zip(self.names, self.transformers, strict=True)))] if self.names else self.transformers
+        branches = (
+            [repr(dict(zip(self.names, self.transformers, strict=True)))]
+            if self.names
+            else self.transformers
+        )
         return [
             *(one if isinstance(one, str) else repr(one) for one in branches),
             *([f"fill={self.fill!r}"] if self.fill else []),
@@ -108,4 +142,7 @@ class Branches(StartsPipeline):
 
 
 def _documents(pool: Pool) -> dict[str, Any]:
-    return {"qid": take(pool.qids, pool.query), "docno": pool.docnos_at(np.arange(pool.n_documents))}
+    return {
+        "qid": take(pool.qids, pool.query),
+        "docno": pool.docnos_at(np.arange(pool.n_documents)),
+    }

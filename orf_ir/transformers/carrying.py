@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Ints, Texts, find_pairs, places_among
-from orf_ir.transformers.results import RANKING_COLUMNS, taken
-from orf_ir.trec.frames import frame_of
-from orf_ir.trec.rows import column_names, column_of, frame_ids
-from orf_ir.trec.store import number_queries
+from orf_ir.io.parsing.rows import column_names, column_of, frame_ids
+from orf_ir.io.query_order import number_queries
+from orf_ir.io.runs.frames import frame_of
+from orf_ir.transformers.result_frames import RANKING_COLUMNS, taken
 
 # A docid belongs to one index and features to one branch: passed on, they would mislead the next stage.
 _BRANCH_ONLY = {"docid", "features"}
@@ -20,7 +20,9 @@ def _is_query_column(name: Any) -> bool:
     return name == "query" or str(name).startswith(("query_", "stashed_results_"))
 
 
-def carried_columns(input_columns: Sequence[str], branch_columns: Sequence[Sequence[str]]) -> list[str]:
+def carried_columns(
+    input_columns: Sequence[str], branch_columns: Sequence[Sequence[str]]
+) -> list[str]:
     """The input's columns, and the document columns that branches add. A branch's rewritten query stays behind."""
     added = [name for names in branch_columns for name in names if not _is_query_column(name)]
     kept = dict.fromkeys([*input_columns, *(name for name in added if name not in _BRANCH_ONLY)])
@@ -32,11 +34,16 @@ def rows_among(qids: Texts, docnos: Texts, known_qids: Texts, known_docnos: Text
     distinct = known_qids.unique()
     query = places_among(qids, distinct)
     return find_pairs(
-        np.where(query < 0, len(distinct), query), docnos, places_among(known_qids, distinct), known_docnos
+        np.where(query < 0, len(distinct), query),
+        docnos,
+        places_among(known_qids, distinct),
+        known_docnos,
     )
 
 
-def with_carried(fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.DataFrame]) -> pd.DataFrame:
+def with_carried(
+    fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.DataFrame]
+) -> pd.DataFrame:
     """The fused columns as a frame. A carried one comes from the input, or else the first branch that has the row."""
     ids = {name: fused[name] for name in ("qid", "docno")}
     frames, found, columns = [inp, *results], dict[int, Ints](), {}
@@ -55,7 +62,9 @@ def with_carried(fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.
                     found[place] = rows_among(
                         ids["qid"], ids["docno"], frame_ids(frame, "qid"), frame_ids(frame, "docno")
                     )
-                usable = (rows < 0) & (found[place] >= 0) & frame[name].notna().to_numpy()[found[place]]
+                usable = (
+                    (rows < 0) & (found[place] >= 0) & frame[name].notna().to_numpy()[found[place]]
+                )
                 rows[usable] = found[place][usable] + sum(map(len, parts))
                 parts.append(frame[name])
         columns[name] = taken(pd.concat(parts) if parts else pd.Series([], dtype=object), rows)

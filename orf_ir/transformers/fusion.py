@@ -11,21 +11,21 @@ from typing import Any
 import pandas as pd
 import pyterrier as pt
 
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.driver import rank_pool, ready_method
 from orf_ir.fusion.method import Method
-from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
+from orf_ir.io.runs.coverage import judged_part
+from orf_ir.io.runs.frames import joined, ranked_columns
+from orf_ir.io.runs.loading import load_runs
 from orf_ir.learning.model import Model, swapped
 from orf_ir.messages import InputError
 from orf_ir.parameters import depth_limit
 from orf_ir.transformers.branches import Branches, BranchesLike, Fill
 from orf_ir.transformers.carrying import with_carried
 from orf_ir.transformers.pipelines import qrels_for
-from orf_ir.transformers.results import RANKING_COLUMNS, with_cutoff
+from orf_ir.transformers.result_frames import RANKING_COLUMNS, with_cutoff
 from orf_ir.transformers.search_cache import SearchCache
-from orf_ir.trec.coverage import judged_part
-from orf_ir.trec.frames import joined, ranked_columns
-from orf_ir.trec.runs import load_runs
 from orf_ir.type_aliases import MeasureLike, QrelsLike
 
 _parsed = lru_cache(64)(as_method)
@@ -68,13 +68,23 @@ class Fusion(Branches, pt.Estimator):
         return method if self.weights is None else _with(method, "weights", self.weights)
 
     def _sources(self) -> tuple[str, ...]:
-        return tuple(re.sub(r" at 0x[0-9a-fA-F]+", "", repr(branch))[:300] for branch in self.transformers)
+        return tuple(
+            re.sub(r" at 0x[0-9a-fA-F]+", "", repr(branch))[:300] for branch in self.transformers
+        )
 
     def _check_sources(self) -> None:
-        if self.names is None and isinstance(self.method, Model) and (fitted := self.method.sources):
+        if (
+            self.names is None
+            and isinstance(self.method, Model)
+            and (fitted := self.method.sources)
+        ):
             now = self._sources()
             for one, other in combinations(range(len(now)), 2):
-                if now[one] != fitted[one] and now[other] != fitted[other] and fitted[other] == now[one]:
+                if (
+                    now[one] != fitted[one]
+                    and now[other] != fitted[other]
+                    and fitted[other] == now[one]
+                ):
                     raise swapped(one, other, f"{now[one]:.80} was run {other + 1}")
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
@@ -90,7 +100,11 @@ class Fusion(Branches, pt.Estimator):
             pt.validate.columns(inp, includes=["qid"], context=self)
         if not len(inp):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
-        method, names, depth = self._chosen_method(), self._run_names(), depth_limit(self.num_results, "num_results")
+        method, names, depth = (
+            self._chosen_method(),
+            self._run_names(),
+            depth_limit(self.num_results, "num_results"),
+        )
         bound = ready_method(method, names)
         if (search := self._search) is None or search.over:
             self._search, results = None, self._run_branches(inp)
@@ -107,7 +121,11 @@ class Fusion(Branches, pt.Estimator):
         return ["qid", "docno", *self._carried_columns(input_columns), *RANKING_COLUMNS]
 
     def get_parameter(self, name: str) -> Any:
-        return getattr(self, name) if hasattr(self, name) else getattr(_having(self._chosen_method(), name), name)
+        return (
+            getattr(self, name)
+            if hasattr(self, name)
+            else getattr(_having(self._chosen_method(), name), name)
+        )
 
     def set_parameter(self, name: str, value: Any) -> None:
         if hasattr(self, name):
@@ -140,9 +158,14 @@ class Fusion(Branches, pt.Estimator):
         from orf_ir.learning.fitting import DEFAULT_LEARNER, Learner, judged_pools
 
         method, names = self._chosen_method(), self._run_names()
-        learner = Learner.of(DEFAULT_LEARNER if method == as_method(DEFAULT_METHOD) else method, measure)
+        learner = Learner.of(
+            DEFAULT_LEARNER if method == as_method(DEFAULT_METHOD) else method, measure
+        )
         qrels = qrels_for(topics_or_res_tr, qrels_tr)
-        runs = load_runs(dict(zip(names, self._run_branches(topics_or_res_tr), strict=True)), find_distances=False)
+        runs = load_runs(
+            dict(zip(names, self._run_branches(topics_or_res_tr), strict=True)),
+            find_distances=False,
+        )
         model = learner.model(judged_pools(judged_part(runs, qrels), qrels), names)
         self.method, self.weights = replace(model, sources=self._sources()), None
         return self

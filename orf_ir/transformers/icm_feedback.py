@@ -5,10 +5,10 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import Floats
+from orf_ir.icm.content import without_vector
+from orf_ir.icm.feedback import Feedback
 from orf_ir.messages import InputError, count, note
-from orf_ir.text.content import without_vector
-from orf_ir.text.feedback import Feedback
-from orf_ir.transformers.results import Candidates, for_each_query, reranked, vectors_in
+from orf_ir.transformers.result_frames import GroupedResults, for_each_query, reranked, vectors_in
 from orf_ir.transformers.sources import DOC_VEC, ReadsDocuments
 from orf_ir.type_aliases import IndexLike, VectorsLike
 
@@ -58,14 +58,22 @@ class ICMFeedback(ReadsDocuments):
             The same rows and columns, with a new score, rank and raw_score.
         """
         needs_column = self._names_column or (self.index is None and self.vectors is None)
-        pt.validate.result_frame(inp, extra_columns=["score", *[DOC_VEC] * needs_column], context=self)
+        pt.validate.result_frame(
+            inp, extra_columns=["score", *[DOC_VEC] * needs_column], context=self
+        )
         if not len(inp):
             return reranked(inp, np.empty(0))
         if (missing := inp["score"].isna().to_numpy()).any():
             raise InputError(
-                "the score of qid {qid!r}, docno {docno!r} is not a number".format_map(inp.iloc[missing.argmax()])
+                "the score of qid {qid!r}, docno {docno!r} is not a number".format_map(
+                    inp.iloc[missing.argmax()]
+                )
             )
-        feedback, content, candidates = self._settings(Feedback), self._content(), Candidates(inp)
+        feedback, content, candidates = (
+            self._settings(Feedback),
+            self._content(),
+            GroupedResults(inp),
+        )
         content.check([candidates.docnos])
         scores, lacking = candidates.keys[0][candidates.order], []
 
@@ -76,9 +84,13 @@ class ICMFeedback(ReadsDocuments):
                 lacking.append(int(without_vector(vectors).sum()))
             return content.rescore(feedback, scores[rows], candidates.docnos[rows], vectors)
 
-        values = np.concatenate(list(for_each_query(rescore, range(len(candidates.qids)), "feedback")))
+        values = np.concatenate(
+            list(for_each_query(rescore, range(len(candidates.qids)), "feedback"))
+        )
         if sum(lacking) == len(inp):
             raise InputError(f"no row has a vector in {DOC_VEC}")
         if sum(lacking):
-            note(f"{DOC_VEC} has no vector in {count(sum(lacking), 'row')}; they keep their standing")
+            note(
+                f"{DOC_VEC} has no vector in {count(sum(lacking), 'row')}; they keep their standing"
+            )
         return candidates.reranked(inp, values)

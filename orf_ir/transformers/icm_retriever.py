@@ -7,14 +7,15 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import take
+from orf_ir.icm.content import as_statistics
+from orf_ir.icm.feedback import Feedback
+from orf_ir.icm.retrieval import Search
+from orf_ir.icm.scoring import ICM
+from orf_ir.io.runs.frames import joined, text_column
 from orf_ir.messages import count, note
 from orf_ir.ordering import rank_order
 from orf_ir.parameters import whole_number
-from orf_ir.text.content import as_statistics
-from orf_ir.text.feedback import Feedback
-from orf_ir.text.retrieval import Search
-from orf_ir.text.scoring import ICM
-from orf_ir.transformers.results import (
+from orf_ir.transformers.result_frames import (
     RANKING_COLUMNS,
     for_some_queries,
     in_order,
@@ -23,7 +24,6 @@ from orf_ir.transformers.results import (
     with_cutoff,
 )
 from orf_ir.transformers.sources import ReadsDocuments
-from orf_ir.trec.frames import joined, text_column
 from orf_ir.type_aliases import IndexLike
 
 
@@ -76,19 +76,34 @@ class ICMRetriever(ReadsDocuments):
         if not len(inp):
             return pd.DataFrame(columns=[*inp.columns, "docno", *RANKING_COLUMNS])
         refuse_repeated_queries(inp)
-        statistics, model, every = as_statistics(self._content().statistics), self._settings(ICM), np.arange(len(inp))
+        statistics, model, every = (
+            as_statistics(self._content().statistics),
+            self._settings(ICM),
+            np.arange(len(inp)),
+        )
         queries, _ = model.prepare(statistics, queries_of(inp, every, every))
-        search, depth = Search(statistics, model, self._feedback()), whole_number(self.num_results, "num_results")
+        search, depth = (
+            Search(statistics, model, self._feedback()),
+            whole_number(self.num_results, "num_results"),
+        )
         lexicon = statistics.docnos
 
         def retrieve(some: range) -> dict[str, Any]:
             rows, scores = zip(*(search(queries[query], depth) for query in some), strict=True)
             query, documents = np.repeat(some, list(map(len, rows))), np.concatenate(rows)
             values = np.concatenate(scores)
-            order = rank_order(query - some.start, [values, lambda: lexicon.ranks[documents]], None, depth)
-            return {"query": query[order], "docno": take(lexicon.texts, documents[order]), "value": values[order]}
+            order = rank_order(
+                query - some.start, [values, lambda: lexicon.ranks[documents]], None, depth
+            )
+            return {
+                "query": query[order],
+                "docno": take(lexicon.texts, documents[order]),
+                "value": values[order],
+            }
 
-        query, docnos, values = joined(for_some_queries(retrieve, range(len(inp)), "retrieving")).values()
+        query, docnos, values = joined(
+            for_some_queries(retrieve, range(len(inp)), "retrieving")
+        ).values()
         if len(empty := np.flatnonzero(np.bincount(query, minlength=len(inp)) == 0)):
             note(
                 f"no document shares an informative term with {count(len(empty), 'query', 'queries')},"

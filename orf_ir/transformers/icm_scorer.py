@@ -9,13 +9,19 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import Floats, Ints, take
+from orf_ir.icm.content import Content, without_vector
+from orf_ir.icm.feedback import Feedback, standardised
+from orf_ir.icm.scoring import ICM, GivenTexts
+from orf_ir.index.projections import Projection, stacked
+from orf_ir.index.statistics import Statistics
 from orf_ir.messages import InputError, count, note
-from orf_ir.text.content import Content, without_vector
-from orf_ir.text.feedback import Feedback, standardised
-from orf_ir.text.projections import Projection, stacked
-from orf_ir.text.scoring import ICM, GivenTexts
-from orf_ir.text.statistics import Statistics
-from orf_ir.transformers.results import Candidates, for_each_query, queries_of, reranked, vectors_in
+from orf_ir.transformers.result_frames import (
+    GroupedResults,
+    for_each_query,
+    queries_of,
+    reranked,
+    vectors_in,
+)
 from orf_ir.transformers.sources import DOC_VEC, ReadsDocuments
 from orf_ir.type_aliases import IndexLike, VectorsLike
 
@@ -86,10 +92,14 @@ class ICMScorer(ReadsDocuments):
 
     def _validate(self, inp: pd.DataFrame) -> None:
         needed = ["query_vec"] if self._uses_vectors else []
-        needed += [DOC_VEC] if self._names_column or (self.index is None and self.vectors is None) else []
+        needed += (
+            [DOC_VEC] if self._names_column or (self.index is None and self.vectors is None) else []
+        )
         needed += [] if self.text_field in ("text", None) else [str(self.text_field)]
         if len(inp) and self.text_field in needed and self.text_field not in inp.columns:
-            raise InputError(f"text_field is {self.text_field!r}, but the results have {list(inp.columns)}")
+            raise InputError(
+                f"text_field is {self.text_field!r}, but the results have {list(inp.columns)}"
+            )
         with pt.validate.any(inp, context=self) as modes:
             for query in (["query"], ["query_toks"]) if self.index is not None else ([],):
                 modes.result_frame(extra_columns=query + needed)
@@ -106,13 +116,15 @@ class ICMScorer(ReadsDocuments):
         self._validate(inp)
         if not len(inp):
             return reranked(inp, np.empty(0))
-        candidates, content, feedback = Candidates(inp), self._content(), self._feedback()
+        candidates, content, feedback = GroupedResults(inp), self._content(), self._feedback()
         firsts = candidates.order[candidates.starts[:-1]]
         queries = [] if self.index is None else queries_of(inp, candidates.query, firsts)
         scored: list[Floats | None] = []
         for start in range(0, len(firsts), _QUERIES_AT_ONCE):
             some = range(start, min(start + _QUERIES_AT_ONCE, len(firsts)))
-            on_terms = content.statistics and self._prepared(content.statistics, inp, candidates, some, queries)
+            on_terms = content.statistics and self._prepared(
+                content.statistics, inp, candidates, some, queries
+            )
             scored += for_each_query(
                 partial(self._score, inp, candidates, content, feedback, on_terms), some, "scoring"
             )
@@ -123,17 +135,28 @@ class ICMScorer(ReadsDocuments):
             )
             for query in unmatched:
                 rows = candidates.order[candidates.rows(query)]
-                rows[:] = rows[np.lexsort([rows, *(-key[rows] for key in reversed(candidates.keys))])]
+                rows[:] = rows[
+                    np.lexsort([rows, *(-key[rows] for key in reversed(candidates.keys))])
+                ]
         pairs = zip(scored, np.diff(candidates.starts), strict=True)
-        return candidates.reranked(inp, np.concatenate([np.zeros(size) if own is None else own for own, size in pairs]))
+        return candidates.reranked(
+            inp, np.concatenate([np.zeros(size) if own is None else own for own, size in pairs])
+        )
 
     def _prepared(
-        self, statistics: Statistics, inp: pd.DataFrame, candidates: Candidates, some: range, queries: Any
+        self,
+        statistics: Statistics,
+        inp: pd.DataFrame,
+        candidates: GroupedResults,
+        some: range,
+        queries: Any,
     ) -> Any:
         """A function from a query to its ICM on terms, whether that matched, and its documents' outcomes."""
         model, on_labels = self._settings(ICM), stacked(statistics, self.projections)
         first, last = candidates.starts[some.start], candidates.starts[some.stop]
-        documents, texts = self._documents(statistics, inp, candidates.order[first:last], candidates.docnos[first:last])
+        documents, texts = self._documents(
+            statistics, inp, candidates.order[first:last], candidates.docnos[first:last]
+        )
         weighted, outcomes_of = model.prepare(statistics, queries[some.start : some.stop], texts)
 
         def on_terms(query: int) -> tuple[Floats, bool, Any]:
@@ -148,29 +171,52 @@ class ICMScorer(ReadsDocuments):
     ) -> tuple[Ints, GivenTexts | None]:
         """Each row's document, and the texts that are scored in place of indexed documents."""
         own = statistics.fields or {"text": 1.0}
-        fields = {} if self.text_field is None else own if self.text_field == "text" else {self.text_field: 1.0}
-        complete = all(name in inp.columns for name in fields) and (statistics.fields is not None or fields is not own)
+        fields = (
+            {}
+            if self.text_field is None
+            else own
+            if self.text_field == "text"
+            else {self.text_field: 1.0}
+        )
+        complete = all(name in inp.columns for name in fields) and (
+            statistics.fields is not None or fields is not own
+        )
         if fields:
-            fields = {name: weight for name, weight in fields.items() if name in inp.columns} or {"text": 1.0}
+            fields = {name: weight for name, weight in fields.items() if name in inp.columns} or {
+                "text": 1.0
+            }
         if not fields or not all(name in inp.columns for name in fields):
             return statistics.rows_of(docnos), None
         cells = inp[list(fields)].take(rows)
         present = cells.notna().to_numpy()
-        by_text = present.any(axis=1) & ((complete & present.all(axis=1)) | (statistics.docnos.find(docnos) < 0))
+        by_text = present.any(axis=1) & (
+            (complete & present.all(axis=1)) | (statistics.docnos.find(docnos) < 0)
+        )
         if not by_text.any():
             return statistics.rows_of(docnos), None
         given = cells[by_text].astype(object).fillna("")
         numbers: dict[tuple[Any, ...], int] = {}
         documents = np.empty(len(rows), np.int64)
         documents[by_text] = [
-            numbers.setdefault(texts, len(numbers)) for texts in zip(*(given[name] for name in fields), strict=True)
+            numbers.setdefault(texts, len(numbers))
+            for texts in zip(*(given[name] for name in fields), strict=True)
         ]
-        stored, places = np.unique(statistics.rows_of(take(docnos, np.flatnonzero(~by_text))), return_inverse=True)
+        stored, places = np.unique(
+            statistics.rows_of(take(docnos, np.flatnonzero(~by_text))), return_inverse=True
+        )
         documents[~by_text] = len(numbers) + places
-        return documents, GivenTexts([text for texts in numbers for text in texts], list(fields.values()), stored)
+        return documents, GivenTexts(
+            [text for texts in numbers for text in texts], list(fields.values()), stored
+        )
 
     def _score(
-        self, inp: pd.DataFrame, candidates: Candidates, content: Content, feedback: Feedback, on_terms: Any, query: int
+        self,
+        inp: pd.DataFrame,
+        candidates: GroupedResults,
+        content: Content,
+        feedback: Feedback,
+        on_terms: Any,
+        query: int,
     ) -> Floats | None:
         """None if nothing matched."""
         scores, matched, outcomes = on_terms(query) if on_terms else (np.zeros(0), False, None)
@@ -181,23 +227,41 @@ class ICMScorer(ReadsDocuments):
             scores = (
                 near
                 if not matched
-                else (standardised(scores) * (1 - feedback.vector_share) + standardised(near) * feedback.vector_share)
+                else (
+                    standardised(scores) * (1 - feedback.vector_share)
+                    + standardised(near) * feedback.vector_share
+                )
             )
         elif not matched:
             return None
-        return feedback.rescore(scores, outcomes, vectors) if feedback.feedback or feedback.smoothing else scores
+        return (
+            feedback.rescore(scores, outcomes, vectors)
+            if feedback.feedback or feedback.smoothing
+            else scores
+        )
 
 
-def _vectors(inp: pd.DataFrame, candidates: Candidates, content: Content, query: int) -> tuple[Floats, Floats]:
+def _vectors(
+    inp: pd.DataFrame, candidates: GroupedResults, content: Content, query: int
+) -> tuple[Floats, Floats]:
     rows, qid = candidates.rows(query), candidates.qids[query].as_py()
-    asked, docnos = vectors_in(inp, "query_vec", candidates.order[rows][:1]), candidates.docnos[rows]
+    asked, docnos = (
+        vectors_in(inp, "query_vec", candidates.order[rows][:1]),
+        candidates.docnos[rows],
+    )
     vectors = (
-        vectors_in(inp, DOC_VEC, candidates.order[rows]) if content.vectors is None else content.vectors._of(docnos)
+        vectors_in(inp, DOC_VEC, candidates.order[rows])
+        if content.vectors is None
+        else content.vectors._of(docnos)
     )
     if without_vector(asked)[0]:
         raise InputError(f"qid {qid!r} has no query_vec")
     if (lacking := without_vector(vectors)).any():
-        raise InputError(f"docno {docnos[int(lacking.argmax())].as_py()!r} of qid {qid!r} has no vector to score")
+        raise InputError(
+            f"docno {docnos[int(lacking.argmax())].as_py()!r} of qid {qid!r} has no vector to score"
+        )
     if asked.shape[1] != vectors.shape[1]:
-        raise InputError(f"query_vec has {asked.shape[1]} dimensions, and the documents' vectors {vectors.shape[1]}")
+        raise InputError(
+            f"query_vec has {asked.shape[1]} dimensions, and the documents' vectors {vectors.shape[1]}"
+        )
     return asked[0], vectors

@@ -14,7 +14,7 @@ from orf_ir.information.rankings import Rankings
 from orf_ir.learning.feature_weights import fit_features, learned_information
 from orf_ir.messages import InputError, note
 from orf_ir.transformers.pipelines import StartsPipeline, qrels_for
-from orf_ir.transformers.results import Candidates, Step, reranked
+from orf_ir.transformers.result_frames import GroupedResults, Step, reranked
 from orf_ir.type_aliases import MeasureLike, QrelsLike
 
 
@@ -61,7 +61,11 @@ class OIQReranker(Step, StartsPipeline, pt.Estimator):
         return oiq if self.reference is None else oiq.fit(self._features(self.reference))
 
     def _flipped(self) -> list[Hashable]:
-        given = [self.lower_is_better] if isinstance(self.lower_is_better, str) else self.lower_is_better
+        given = (
+            [self.lower_is_better]
+            if isinstance(self.lower_is_better, str)
+            else self.lower_is_better
+        )
         return list(dict.fromkeys([*given, *(["rank"] if "rank" in self._column_names() else [])]))
 
     @property
@@ -84,13 +88,24 @@ class OIQReranker(Step, StartsPipeline, pt.Estimator):
             return self._by_learned_weights(inp, self.learned)
         oiq, features = self._oiq(), self._features(inp)
         second = OIQ("adaptive", lower_is_better=oiq.lower_is_better)
-        tie_breaks = [] if oiq.estimator == "adaptive" else [lambda: second.information(features, inp["qid"])]
+        tie_breaks = (
+            []
+            if oiq.estimator == "adaptive"
+            else [lambda: second.information(features, inp["qid"])]
+        )
         return reranked(inp, oiq.information(features, inp["qid"]), *tie_breaks)
 
-    def _by_learned_weights(self, inp: pd.DataFrame, learned: Mapping[Any, Sequence[float]]) -> pd.DataFrame:
-        candidates, (names, values) = Candidates(inp), feature_table(self._features(inp), self._flipped())
+    def _by_learned_weights(
+        self, inp: pd.DataFrame, learned: Mapping[Any, Sequence[float]]
+    ) -> pd.DataFrame:
+        candidates, (names, values) = (
+            GroupedResults(inp),
+            feature_table(self._features(inp), self._flipped()),
+        )
         if set(names) != set(learned):
-            raise InputError(f"the features are {names}, but the reranker was fitted on {list(learned)}")
+            raise InputError(
+                f"the features are {names}, but the reranker was fitted on {list(learned)}"
+            )
         rankings = Rankings.from_values(values[candidates.order], np.diff(candidates.starts))
         scores: Floats = np.empty(len(inp))
         scores[candidates.order] = learned_information(
@@ -121,13 +136,20 @@ class OIQReranker(Step, StartsPipeline, pt.Estimator):
         results = topics_or_res_tr
         pt.validate.result_frame(results, extra_columns=self._column_names(), context=self)
         if not self._learns:
-            note("OIQReranker learns only with the adaptive estimator and no given weights, so it stays as it is")
+            note(
+                "OIQReranker learns only with the adaptive estimator and no given weights, so it stays as it is"
+            )
             return self
         qrels = qrels_for(results, qrels_tr)
         results = results[results["qid"].astype(str).isin(qrels.qids.to_pylist())]
-        candidates, (names, values) = Candidates(results), feature_table(self._features(results), self._flipped())
+        candidates, (names, values) = (
+            GroupedResults(results),
+            feature_table(self._features(results), self._flipped()),
+        )
         sizes = np.diff(candidates.starts)
-        table = fit_features(values[candidates.order], candidates.qids, sizes, candidates.docnos, qrels, measure)
+        table = fit_features(
+            values[candidates.order], candidates.qids, sizes, candidates.docnos, qrels, measure
+        )
         self.learned = dict(zip(names, map(tuple, table.tolist()), strict=True))
         return self
 
@@ -140,7 +162,11 @@ class OIQReranker(Step, StartsPipeline, pt.Estimator):
                 parts[name] = frame[name].array
                 continue
             try:
-                parts.update(enumerate(np.array(frame[name].tolist(), np.float64).reshape(len(frame), -1).T))
+                parts.update(
+                    enumerate(np.array(frame[name].tolist(), np.float64).reshape(len(frame), -1).T)
+                )
             except (ValueError, TypeError):
-                raise InputError("each row of 'features' must be an array of numbers, all of one length") from None
+                raise InputError(
+                    "each row of 'features' must be an array of numbers, all of one length"
+                ) from None
         return pd.DataFrame(parts, copy=False)

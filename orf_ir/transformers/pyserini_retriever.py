@@ -10,10 +10,10 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import Floats
+from orf_ir.index.lucene import java_class, lucene_folder
 from orf_ir.messages import InputError, progress
 from orf_ir.parameters import whole_number
-from orf_ir.text.lucene import java_class, lucene_folder
-from orf_ir.transformers.results import Step, refuse_repeated_queries, reranked
+from orf_ir.transformers.result_frames import Step, refuse_repeated_queries, reranked
 
 
 class PyseriniRetriever(Step):
@@ -27,10 +27,18 @@ class PyseriniRetriever(Step):
     """
 
     def __init__(
-        self, searcher: Any, *, num_results: int = 1000, search_options: Mapping[str, Any] | None = None
+        self,
+        searcher: Any,
+        *,
+        num_results: int = 1000,
+        search_options: Mapping[str, Any] | None = None,
     ) -> None:
-        if not (isinstance(searcher, str | Path) or hasattr(searcher, "search") or callable(searcher)):
-            raise InputError(f"expected a Pyserini searcher, a function that makes one or a folder: {searcher!r:.60}")
+        if not (
+            isinstance(searcher, str | Path) or hasattr(searcher, "search") or callable(searcher)
+        ):
+            raise InputError(
+                f"expected a Pyserini searcher, a function that makes one or a folder: {searcher!r:.60}"
+            )
         self.searcher = searcher
         self.num_results = num_results
         self.search_options = search_options
@@ -50,10 +58,16 @@ class PyseriniRetriever(Step):
         return self._opened[1]
 
     def _search(self, query: str) -> list[Any]:
-        search, depth, options = self._open().search, int(self.num_results), dict(self.search_options or {})
+        search, depth, options = (
+            self._open().search,
+            int(self.num_results),
+            dict(self.search_options or {}),
+        )
         if not ismethod(search):
             if options:
-                raise InputError("search_options need one of Pyserini's Python searchers, not a folder or Java object")
+                raise InputError(
+                    "search_options need one of Pyserini's Python searchers, not a folder or Java object"
+                )
             return search(query, depth)
         if "k0" in signature(search).parameters:
             options.setdefault("k0", depth)  # HybridSearcher would draw on only ten hits a side
@@ -73,7 +87,9 @@ class PyseriniRetriever(Step):
         refuse_repeated_queries(inp)
         docnos: list[str] = []
         scores = []
-        for qid, query in progress(zip(inp["qid"], inp["query"], strict=True), "Searching", len(inp)):
+        for qid, query in progress(
+            zip(inp["qid"], inp["query"], strict=True), "Searching", len(inp)
+        ):
             if not isinstance(query, str):
                 raise InputError(f"the query of qid {qid!r} is {query!r:.60}, not a string")
             hits = self._search(query) if query.strip() else []
@@ -81,13 +97,19 @@ class PyseriniRetriever(Step):
             scores.append(_higher_is_better(np.array([hit.score for hit in hits], np.float64)))
         rows = np.repeat(np.arange(len(inp)), np.array([len(found) for found in scores], np.int64))
         results = inp.take(rows).assign(docno=pd.Series(docnos, dtype=str).array)
-        return reranked(results, np.concatenate([np.empty(0), *scores]), -np.arange(len(rows), dtype=np.float64))
+        return reranked(
+            results, np.concatenate([np.empty(0), *scores]), -np.arange(len(rows), dtype=np.float64)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_opened": None}
 
     def __repr__(self) -> str:
-        name = repr(str(self.searcher)) if isinstance(self.searcher, str | Path) else type(self.searcher).__name__
+        name = (
+            repr(str(self.searcher))
+            if isinstance(self.searcher, str | Path)
+            else type(self.searcher).__name__
+        )
         return f"PyseriniRetriever({name}, num_results={self.num_results})"
 
 

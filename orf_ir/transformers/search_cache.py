@@ -59,8 +59,15 @@ def _state(value: Any, depth: int = 0) -> Any:
         return value
     if depth < _DEEPEST and isinstance(value, pt.Transformer):
         return id(value), _state(getattr(value, "__dict__", {}), depth + 1)
-    if depth < _DEEPEST and isinstance(value, Mapping | list | tuple) and len(value) <= _MOST_INPUTS:
-        return [_state(inner, depth + 1) for inner in (value.items() if isinstance(value, Mapping) else value)]
+    if (
+        depth < _DEEPEST
+        and isinstance(value, Mapping | list | tuple)
+        and len(value) <= _MOST_INPUTS
+    ):
+        return [
+            _state(inner, depth + 1)
+            for inner in (value.items() if isinstance(value, Mapping) else value)
+        ]
     return _Identity(value)
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from orf_ir.text.content import Content, as_statistics
-from orf_ir.text.feedback import Feedback
-from orf_ir.text.vectors import as_vectors
+from orf_ir.icm.content import Content, as_statistics
+from orf_ir.icm.feedback import Feedback
+from orf_ir.index.vectors import as_vectors
+from orf_ir.io.files import is_path
 from orf_ir.transformers import engine_indexes  # noqa: F401 - it registers the analyses of PISA and Terrier
-from orf_ir.transformers.results import Step
-from orf_ir.trec.files import is_path
+from orf_ir.transformers.result_frames import Step
 
 DOC_VEC = "doc_vec"
 
@@ -24,7 +24,10 @@ class ReadsDocuments(Step):
         # Only a folder is kept open here: a TermIndex may be built again.
         index = self._once("index", as_statistics) if is_path(self.index) else self.index
         return Content.of(
-            index, None if self.vectors is None or self._names_column else self._once("vectors", as_vectors)
+            index,
+            None
+            if self.vectors is None or self._names_column
+            else self._once("vectors", as_vectors),
         )
 
     def _once(self, name: str, opener: Callable[[Any], Any]) -> Any:
@@ -35,7 +38,13 @@ class ReadsDocuments(Step):
 
     def _feedback(self) -> Feedback:
         """Where `smoothing` is None, it goes with `feedback`."""
-        smoothing = self.smoothing if self.smoothing is not None else Feedback.smoothing if self.feedback else 0
+        smoothing = (
+            self.smoothing
+            if self.smoothing is not None
+            else Feedback.smoothing
+            if self.feedback
+            else 0
+        )
         return self._settings(Feedback, smoothing=smoothing)
 
     @property

@@ -9,20 +9,20 @@ import pyterrier as pt
 from scipy import sparse
 
 from orf_ir.arrays import Ints
+from orf_ir.icm.feedback import Feedback
+from orf_ir.icm.term_weights import BURSTINESS
+from orf_ir.index import storage
+from orf_ir.index.analysis import Snowball, Tokeniser
+from orf_ir.index.counting import Counted, Fields, count_documents, field_weights
+from orf_ir.index.folders import FORMAT
+from orf_ir.index.lucene import Lucene, read_lucene
+from orf_ir.index.projections import Projection, cluster, project, represent
+from orf_ir.index.statistics import Statistics
 from orf_ir.messages import InputError
 from orf_ir.similarity.quantities import Quantities, from_counts
-from orf_ir.text import storage
-from orf_ir.text.analysis import Snowball, Tokeniser
-from orf_ir.text.counting import Counted, Fields, count_documents, field_weights
-from orf_ir.text.feedback import Feedback
-from orf_ir.text.folders import FORMAT
-from orf_ir.text.lucene import Lucene, read_lucene
-from orf_ir.text.outcomes import BURSTINESS
-from orf_ir.text.projections import Projection, cluster, project, represent
-from orf_ir.text.statistics import Statistics
 from orf_ir.transformers.engine_indexes import read_pisa, read_terrier
 from orf_ir.transformers.icm_retriever import ICMRetriever
-from orf_ir.transformers.results import HELP_URL
+from orf_ir.transformers.result_frames import HELP_URL
 from orf_ir.type_aliases import DocumentsLike, FilePath
 
 
@@ -56,10 +56,16 @@ class TermIndex(pt.Artifact, pt.Indexer):
         tokeniser: Tokeniser | None = None,
         overwrite: bool = False,
     ) -> None:
-        super().__init__(pt.Artifact.NO_PATH if path in (None, pt.Artifact.NO_PATH) else Path(str(path)).absolute())
+        super().__init__(
+            pt.Artifact.NO_PATH
+            if path in (None, pt.Artifact.NO_PATH)
+            else Path(str(path)).absolute()
+        )
         self.fields = fields
         self.language = language
-        self.stopwords = stopwords if stopwords is None or isinstance(stopwords, str) else list(stopwords)
+        self.stopwords = (
+            stopwords if stopwords is None or isinstance(stopwords, str) else list(stopwords)
+        )
         self.tokeniser = tokeniser
         self.overwrite = overwrite
         self._statistics: Statistics | None = None
@@ -87,12 +93,19 @@ class TermIndex(pt.Artifact, pt.Indexer):
             The index.
         """
         index = cls(
-            path, fields=fields, language=language, stopwords=stopwords, tokeniser=tokeniser, overwrite=overwrite
+            path,
+            fields=fields,
+            language=language,
+            stopwords=stopwords,
+            tokeniser=tokeniser,
+            overwrite=overwrite,
         )
         return index.index(documents)
 
     @classmethod
-    def from_pisa(cls, index: Any, path: FilePath | None = None, *, overwrite: bool = False) -> "TermIndex":
+    def from_pisa(
+        cls, index: Any, path: FilePath | None = None, *, overwrite: bool = False
+    ) -> "TermIndex":
         """Copy the counts of a PISA index, with its stemmer and stop words.
 
         Args:
@@ -128,11 +141,18 @@ class TermIndex(pt.Artifact, pt.Indexer):
             The index.
         """
         analysis = Lucene(language, stemming, stemmer, stopwords)
-        return cls(path, overwrite=overwrite)._build(lambda: storage.recounted(read_lucene(index, analysis)))
+        return cls(path, overwrite=overwrite)._build(
+            lambda: storage.recounted(read_lucene(index, analysis))
+        )
 
     @classmethod
     def from_terrier(
-        cls, index: Any, path: FilePath | None = None, *, tokeniser: str | None = None, overwrite: bool = False
+        cls,
+        index: Any,
+        path: FilePath | None = None,
+        *,
+        tokeniser: str | None = None,
+        overwrite: bool = False,
     ) -> "TermIndex":
         """Copy the counts of a Terrier index, with its term pipeline. This has not been run against Terrier itself.
 
@@ -212,7 +232,9 @@ class TermIndex(pt.Artifact, pt.Indexer):
         elif self._statistics is None or self.overwrite:
             self._statistics = storage.build(count())
         else:
-            raise InputError("this TermIndex is already built; pass overwrite=True to replace its documents")
+            raise InputError(
+                "this TermIndex is already built; pass overwrite=True to replace its documents"
+            )
         return self
 
     @property
@@ -265,8 +287,12 @@ class TermIndex(pt.Artifact, pt.Indexer):
         for phrases, documents in zip((x, y), alone, strict=True):
             if not documents.all():
                 absent = list(phrases)[documents.argmin()]
-                raise InputError(f"no document holds all of {absent!r:.80}; compare such texts through represent")
-        return from_counts(*alone, self.occurrences(map(" ".join, zip(x, y, strict=True))), len(self))
+                raise InputError(
+                    f"no document holds all of {absent!r:.80}; compare such texts through represent"
+                )
+        return from_counts(
+            *alone, self.occurrences(map(" ".join, zip(x, y, strict=True))), len(self)
+        )
 
     def represent(
         self,
@@ -292,7 +318,12 @@ class TermIndex(pt.Artifact, pt.Indexer):
         return represent(self.statistics, texts, projections, words, weight, threshold)
 
     def project(
-        self, texts: Iterable[str], labels: Iterable[Hashable], *, weight: float = 1, threshold: float | None = None
+        self,
+        texts: Iterable[str],
+        labels: Iterable[Hashable],
+        *,
+        weight: float = 1,
+        threshold: float | None = None,
     ) -> Projection:
         """Learn what each term says about topics or categories.
 
@@ -305,10 +336,17 @@ class TermIndex(pt.Artifact, pt.Indexer):
         Returns:
             A projection, for `represent` and `ICMScorer`.
         """
-        return project(self.statistics.terms.texts, self.statistics.count(texts), labels, weight, threshold)
+        return project(
+            self.statistics.terms.texts, self.statistics.count(texts), labels, weight, threshold
+        )
 
     def cluster(
-        self, clusters: int | None = None, *, weight: float = 1, threshold: float | None = None, seed: int = 0
+        self,
+        clusters: int | None = None,
+        *,
+        weight: float = 1,
+        threshold: float | None = None,
+        seed: int = 0,
     ) -> Projection:
         """As `project`, with clusters of the indexed documents for labels.
 
@@ -334,7 +372,9 @@ class TermIndex(pt.Artifact, pt.Indexer):
 
     def __getstate__(self) -> dict[str, Any]:
         """An index on disk travels as its path."""
-        return {**vars(self), "_statistics": None} if isinstance(self.path, Path) else dict(vars(self))
+        return (
+            {**vars(self), "_statistics": None} if isinstance(self.path, Path) else dict(vars(self))
+        )
 
     def __repr__(self) -> str:
         return f"TermIndex({str(self.path)!r})" if isinstance(self.path, Path) else "TermIndex()"

@@ -26,7 +26,9 @@ def run(*arguments, settings=(), **options):
 def test_a_pipe_gets_every_byte_though_the_job_is_stopped_and_continued(save):
     path = save("".join(f"{row // 1000} Q0 d{row} 1 {row} t\n" for row in range(100_000)))
     environment = os.environ | {"PYTHONUNBUFFERED": "1"}
-    with subprocess.Popen([*COMMAND, "fuse", path], stdout=subprocess.PIPE, env=environment, bufsize=0) as job:
+    with subprocess.Popen(
+        [*COMMAND, "fuse", path], stdout=subprocess.PIPE, env=environment, bufsize=0
+    ) as job:
         start = job.stdout.read(10)
         for stop in (signal.SIGSTOP, signal.SIGCONT):
             job.send_signal(stop)
@@ -41,7 +43,10 @@ def test_a_limit_on_file_size_is_a_failure(demo, tmp_path):
 
     with (tmp_path / "out").open("wb") as out:
         settings = {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
-        assert run("fuse", demo / "runs", stdout=out, preexec_fn=limit, settings=settings).returncode == 2
+        assert (
+            run("fuse", demo / "runs", stdout=out, preexec_fn=limit, settings=settings).returncode
+            == 2
+        )
 
 
 def test_dev_stdout_appends(demo, save):
@@ -52,9 +57,14 @@ def test_dev_stdout_appends(demo, save):
 
 
 def test_a_hangup_leaves_no_draft(tmp_path):
-    options = {"stdin": subprocess.PIPE, "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)}
+    options = {
+        "stdin": subprocess.PIPE,
+        "preexec_fn": lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    }
     for command, line in (("fuse", b"1 Q0 a 1 1 t\n"), ("index", b"1\ta text\n")):
-        with subprocess.Popen([*COMMAND, command, "/dev/stdin", "-o", tmp_path / "out"], **options) as job:
+        with subprocess.Popen(
+            [*COMMAND, command, "/dev/stdin", "-o", tmp_path / "out"], **options
+        ) as job:
             job.stdin.write(line * 400_000)
             job.stdin.flush()
             job.send_signal(signal.SIGHUP)
@@ -64,11 +74,15 @@ def test_a_hangup_leaves_no_draft(tmp_path):
 def test_output_is_utf_8_under_any_locale_and_file_name(demo, tmp_path):
     (tmp_path / os.fsdecode(b"caf\xe9")).write_bytes((demo / "runs/lsa.trec").read_bytes())
     arguments = ["evaluate", f"α={demo}/runs/bm25.trec", tmp_path, "--qrels", demo / "qrels.txt"]
-    assert "α" in run(*arguments, settings={"PYTHONIOENCODING": "cp1252"}, check=True).stdout.decode()
+    assert (
+        "α" in run(*arguments, settings={"PYTHONIOENCODING": "cp1252"}, check=True).stdout.decode()
+    )
     assert len(json.loads(run(*arguments, "--format", "json").stdout)) == 2
 
 
-@pytest.mark.parametrize(("name", "value"), [("ORF_IR_MEMORY_MB", "2G"), ("ORF_IR_THREADS", "auto")])
+@pytest.mark.parametrize(
+    ("name", "value"), [("ORF_IR_MEMORY_MB", "2G"), ("ORF_IR_THREADS", "auto")]
+)
 def test_a_bad_setting_is_named(cli, demo, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     assert name in cli("fuse", demo / "runs", status=2).err
@@ -81,7 +95,9 @@ def test_a_closed_standard_output_is_a_message(demo):
 
 def test_kernels_run_where_numba_has_no_place_for_a_cache(demo):
     settings = {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    assert run("fuse", *sorted((demo / "runs").iterdir())[:2], "-m", "uir", settings=settings, check=True).stdout
+    assert run(
+        "fuse", *sorted((demo / "runs").iterdir())[:2], "-m", "uir", settings=settings, check=True
+    ).stdout
 
 
 def test_workers_give_up_when_their_caller_does(monkeypatch):
@@ -106,4 +122,6 @@ def test_workers_give_up_when_their_caller_does(monkeypatch):
 def test_files_in_a_folder_have_one_order_on_every_system(save, tmp_path):
     for name in ("a", "B"):
         save(f"1 Q0 {name} 1 1 t\n", f"runs/{name}")
-    assert np.array_equal(orf_ir.fuse(tmp_path / "runs", "rrf(weights=[2, 1])")["docno"], ["B", "a"])
+    assert np.array_equal(
+        orf_ir.fuse(tmp_path / "runs", "rrf(weights=[2, 1])")["docno"], ["B", "a"]
+    )

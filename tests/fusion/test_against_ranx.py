@@ -62,12 +62,16 @@ def oracle():
     return json.loads(done.stdout)
 
 
-@pytest.mark.parametrize("case", range(len(CASES)), ids=[f"{name}-{norm}" for name, norm, _ in CASES])
+@pytest.mark.parametrize(
+    "case", range(len(CASES)), ids=[f"{name}-{norm}" for name, norm, _ in CASES]
+)
 def test_values_agree_with_ranx(oracle, case):
     name, norm, params = CASES[case]
     settings = [f"{key.removeprefix('n_')}={value}" for key, value in params.items()]
     method = f"{RANX_NAMES.get(name, name)}({', '.join(settings + ([f'norm={norm}'] if norm != 'min-max' else []))})"
     if name.endswith("fuse") and "borda" not in name:
         method = orf_ir.fit(RUNS, QRELS, method)
-    expected = {(qid, doc): score for qid, docs in oracle[case].items() for doc, score in docs.items()}
+    expected = {
+        (qid, doc): score for qid, docs in oracle[case].items() for doc, score in docs.items()
+    }
     assert values(RUNS, method) == pytest.approx(expected, abs=1e-9)

@@ -9,13 +9,16 @@ import orf_ir
 from orf_ir.fusion.methods.voting import Copeland
 from orf_ir.fusion.normalisation import NORMALISATIONS
 from orf_ir.fusion.registry import all_methods
-from orf_ir.trec import files, store
+from orf_ir.io import files
+from orf_ir.io.runs import store
 
 
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize("name", all_methods())
 def test_output_ignores_the_order_of_rows_and_runs_and_the_batching(monkeypatch, name, ties):
-    runs = dict(zip("abcde", random_runs(5, n_runs=5, n_queries=6, n_docs=30, ties=ties), strict=True))
+    runs = dict(
+        zip("abcde", random_runs(5, n_runs=5, n_queries=6, n_docs=30, ties=ties), strict=True)
+    )
     del runs["b"]["2"]
     method = usable(name, runs)
     expected = orf_ir.fuse(runs, method)
@@ -34,7 +37,9 @@ def test_scores_fall_in_float32_and_a_shallow_ranking_is_a_prefix(name):
         assert set(rows["docno"]) == {doc for run in runs for doc in run[qid]}
         assert (np.diff(rows["score"].astype(np.float32)) < 0).all()
         assert list(rows["rank"]) == list(range(len(rows)))
-    pd.testing.assert_frame_equal(orf_ir.fuse(runs, method, depth=4), deep[deep["rank"] < 4].reset_index(drop=True))
+    pd.testing.assert_frame_equal(
+        orf_ir.fuse(runs, method, depth=4), deep[deep["rank"] < 4].reset_index(drop=True)
+    )
 
 
 @pytest.mark.parametrize("name", UNTRAINED)
@@ -48,7 +53,9 @@ def test_one_run_keeps_its_order_even_with_rounded_or_infinite_scores(name):
 
 
 @pytest.mark.parametrize("norm", [norm for norm in NORMALISATIONS if norm != "min-max-inverted"])
-@pytest.mark.parametrize("name", ["combsum", "combmnz", "combgmnz", "mean", "geometric", "harmonic", "max", "min"])
+@pytest.mark.parametrize(
+    "name", ["combsum", "combmnz", "combgmnz", "mean", "geometric", "harmonic", "max", "min"]
+)
 def test_absence_never_beats_presence(name, norm):
     first = {"1": {"top": -1.0, "listed": -5.0, "unlisted": -5.0, "last": -9.0}}
     second = {"1": {"top": -1.0, "other": -2.0, "listed": -30.0}}
@@ -74,7 +81,9 @@ def test_deep_queries_in_any_order_and_across_blocks(monkeypatch, tmp_path, memo
     for seed, run in enumerate(runs):
         shuffled = {qid: run[qid] for qid in np.random.default_rng(seed).permutation(list(run))}
         as_frame(shuffled).to_csv(tmp_path / str(seed), sep=" ", index=False)
-    expected = pd.concat([orf_ir.fuse([{qid: run[qid]} for run in runs]) for qid in runs[0]], ignore_index=True)
+    expected = pd.concat(
+        [orf_ir.fuse([{qid: run[qid]} for run in runs]) for qid in runs[0]], ignore_index=True
+    )
     monkeypatch.setenv("ORF_IR_MEMORY_MB", memory)
     monkeypatch.setattr(files, "BLOCK_BYTES", 25_000)
     monkeypatch.setattr(store, "BATCH_ROWS", 7000)
@@ -84,7 +93,11 @@ def test_deep_queries_in_any_order_and_across_blocks(monkeypatch, tmp_path, memo
 def test_queries_are_the_union_in_natural_order():
     runs = [{"q10": {"a": 1}, "q9": {"a": 1}}, {"q9": {"b": 1}, "q1": {"c": 1}}, as_frame({})]
     with pytest.warns(orf_ir.Note, match="run[123] lacks [13] of 3 queries"):
-        assert list(orders(orf_ir.fuse(runs)).items()) == [("q1", ["c"]), ("q9", ["b", "a"]), ("q10", ["a"])]
+        assert list(orders(orf_ir.fuse(runs)).items()) == [
+            ("q1", ["c"]),
+            ("q9", ["b", "a"]),
+            ("q10", ["a"]),
+        ]
 
 
 def test_a_run_that_shares_no_query_is_refused():
@@ -107,8 +120,12 @@ def test_inputs_are_left_alone_and_the_result_can_be_edited():
 
 def test_runs_spilled_to_disk_give_the_same_result(monkeypatch, tmp_path):
     for seed, run in enumerate(random_runs(0, n_queries=30, n_docs=40, ties=True)):
-        as_frame(run).sample(frac=1, random_state=seed).to_csv(tmp_path / f"{seed}.csv", index=False)
-    (tmp_path / "distances").write_text("".join(f"{q} Q0 d{r} {r} {r} t\n" for r in range(9) for q in range(1, 31)))
+        as_frame(run).sample(frac=1, random_state=seed).to_csv(
+            tmp_path / f"{seed}.csv", index=False
+        )
+    (tmp_path / "distances").write_text(
+        "".join(f"{q} Q0 d{r} {r} {r} t\n" for r in range(9) for q in range(1, 31))
+    )
     expected = orf_ir.fuse(tmp_path)
     monkeypatch.setenv("ORF_IR_MEMORY_MB", "0")
     monkeypatch.setattr(files, "BLOCK_BYTES", 500)
@@ -118,7 +135,9 @@ def test_runs_spilled_to_disk_give_the_same_result(monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("first", [0.5, 2**23 - 1.5, 2**24, 2**40])
 def test_spilled_ranks_still_order_equal_scores(monkeypatch, tmp_path, first):
-    (tmp_path / "run").write_text("".join(f"1 Q0 {docno} {first + at / 2} 7 t\n" for at, docno in enumerate("abc")))
+    (tmp_path / "run").write_text(
+        "".join(f"1 Q0 {docno} {first + at / 2} 7 t\n" for at, docno in enumerate("abc"))
+    )
     monkeypatch.setenv("ORF_IR_MEMORY_MB", "0")
     assert list(orf_ir.read_run(tmp_path / "run")["docno"]) == ["a", "b", "c"]
 

@@ -22,10 +22,14 @@ class Query:
         return [scores.get(doc, -math.inf) for scores in self.lists]
 
     def at_least(self, doc):
-        return [sum(self.scores(e)[j] >= s for e in self.docs) for j, s in enumerate(self.scores(doc))]
+        return [
+            sum(self.scores(e)[j] >= s for e in self.docs) for j, s in enumerate(self.scores(doc))
+        ]
 
     def ranks(self, doc):
-        better = [sum(self.scores(e)[j] > s for e in self.docs) for j, s in enumerate(self.scores(doc))]
+        better = [
+            sum(self.scores(e)[j] > s for e in self.docs) for j, s in enumerate(self.scores(doc))
+        ]
         return [(b + 1 + a) / 2 for b, a in zip(better, self.at_least(doc), strict=True)]
 
     def listed(self, doc, per_run):
@@ -34,13 +38,19 @@ class Query:
     def unit(self, doc):
         spans = [(min(scores.values()), max(scores.values())) for scores in self.lists]
         pairs = zip(self.scores(doc), spans, strict=True)
-        return [0 if s == -math.inf else (s - low) / (high - low) if high > low else 1 for s, (low, high) in pairs]
+        return [
+            0 if s == -math.inf else (s - low) / (high - low) if high > low else 1
+            for s, (low, high) in pairs
+        ]
 
     def above(self, doc, other):
         return all(a >= b for a, b in zip(self.scores(other), self.scores(doc), strict=True))
 
     def beats(self, doc, other, weights=(1, 1, 1)):
-        margin = dot(weights, [(a > b) - (a < b) for a, b in zip(self.scores(doc), self.scores(other), strict=True)])
+        margin = dot(
+            weights,
+            [(a > b) - (a < b) for a, b in zip(self.scores(doc), self.scores(other), strict=True)],
+        )
         return (margin > 0) - (margin < 0)
 
 
@@ -74,19 +84,24 @@ FORMULAS = {
     "mean": lambda q, d: statistics.mean(q.unit(d)),
     f"mean(weights={WEIGHTS})": lambda q, d: dot(WEIGHTS, q.unit(d)) / sum(WEIGHTS),
     "geometric": lambda q, d: statistics.geometric_mean(max(s, 0.001) for s in q.unit(d)),
-    f"harmonic(weights={WEIGHTS})": lambda q, d: statistics.harmonic_mean([max(s, 0.001) for s in q.unit(d)], WEIGHTS),
+    f"harmonic(weights={WEIGHTS})": lambda q, d: statistics.harmonic_mean(
+        [max(s, 0.001) for s in q.unit(d)], WEIGHTS
+    ),
     "max": lambda q, d: max(q.unit(d)),
     "min": lambda q, d: min(q.unit(d)),
     "combsum": lambda q, d: sum(q.unit(d)),
     "combmnz": lambda q, d: sum(q.unit(d)) * len(q.listed(d, WEIGHTS)),
     f"combmnz(weights={WEIGHTS})": lambda q, d: sum(q.unit(d)) * sum(q.listed(d, WEIGHTS)),
-    f"mixed(weights={WEIGHTS})": lambda q, d: dot(WEIGHTS, q.unit(d)) * len(q.listed(d, WEIGHTS)) ** 0.5,
+    f"mixed(weights={WEIGHTS})": lambda q, d: (
+        dot(WEIGHTS, q.unit(d)) * len(q.listed(d, WEIGHTS)) ** 0.5
+    ),
     "combanz": lambda q, d: statistics.mean(q.listed(d, q.unit(d))),
     "combmed": lambda q, d: statistics.median(q.listed(d, q.unit(d))),
     "combmax": lambda q, d: max(q.listed(d, q.unit(d))),
     "combmin": lambda q, d: min(q.listed(d, q.unit(d))),
     f"convex(bounds=[-9, -9, -9], weights={WEIGHTS})": lambda q, d: (
-        dot(WEIGHTS, [(run.get(d, -9) + 9) / (max(run.values()) + 9) for run in q.lists]) / sum(WEIGHTS)
+        dot(WEIGHTS, [(run.get(d, -9) + 9) / (max(run.values()) + 9) for run in q.lists])
+        / sum(WEIGHTS)
     ),
 }
 
@@ -97,7 +112,11 @@ def test_values_follow_the_formula(method, ties):
     for seed in range(4):
         runs = random_runs(seed, ties=ties)
         queries = {qid: Query([run[qid] for run in runs]) for qid in runs[0]}
-        expected = {(qid, doc): FORMULAS[method](query, doc) for qid, query in queries.items() for doc in query.docs}
+        expected = {
+            (qid, doc): FORMULAS[method](query, doc)
+            for qid, query in queries.items()
+            for doc in query.docs
+        }
         assert values(runs, method) == pytest.approx(expected, abs=1e-9)
 
 
@@ -161,7 +180,9 @@ def test_weights_by_name_follow_their_runs():
 
 def test_dbsf_scales_by_the_sample_deviation_and_puts_a_lone_hit_in_the_middle():
     runs = [{"1": {"a": 4, "b": 2, "c": 0}}, {"1": {"c": 7}}]
-    assert values(runs, "dbsf") == pytest.approx({("1", "a"): 4 / 6, ("1", "b"): 0.5, ("1", "c"): 2 / 6 + 0.5})
+    assert values(runs, "dbsf") == pytest.approx(
+        {("1", "a"): 4 / 6, ("1", "b"): 0.5, ("1", "c"): 2 / 6 + 0.5}
+    )
 
 
 def test_pure_condorcet_ties_a_cycle():
@@ -182,4 +203,6 @@ def test_pure_condorcet_counts_the_documents_that_cannot_reach_back(seed):
     scores = np.array([[run["1"].get(doc, -9) for doc in docs] for run in runs])
     holds = np.sign(scores[:, :, None] - scores[:, None]).sum(axis=0) >= 0
     reaches = np.linalg.matrix_power(holds, len(docs))
-    assert values(runs, "condorcet_pure") == {("1", doc): (~reaches[:, at]).sum() for at, doc in enumerate(docs)}
+    assert values(runs, "condorcet_pure") == {
+        ("1", doc): (~reaches[:, at]).sum() for at, doc in enumerate(docs)
+    }

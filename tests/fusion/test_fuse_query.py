@@ -28,10 +28,14 @@ def test_it_ranks_and_scores_as_fuse_does(name):
 
 def test_repeats_empty_runs_infinities_names_and_integer_ids():
     assert orf_ir.fuse_query([{}, []]) == []
-    assert [docno for docno, _ in orf_ir.fuse_query([[("a", 1), ("b", 2), ("a", 3), ("c", -np.inf)], {}])] == list(
-        "abc"
-    )
-    assert orf_ir.fuse_query({"b": {7: 1}, "a": {8: 1}}, "rrf(k=0, weights={'a': 2, 'b': 1})") == [(8, 2), (7, 1)]
+    assert [
+        docno
+        for docno, _ in orf_ir.fuse_query([[("a", 1), ("b", 2), ("a", 3), ("c", -np.inf)], {}])
+    ] == list("abc")
+    assert orf_ir.fuse_query({"b": {7: 1}, "a": {8: 1}}, "rrf(k=0, weights={'a': 2, 'b': 1})") == [
+        (8, 2),
+        (7, 1),
+    ]
     assert [score for _, score in orf_ir.fuse_query([{7: 1}, {"7": 1}], "rrf(k=0)")] == [2]
     assert [docno for docno, _ in orf_ir.fuse_query([{10: 1}, {np.int64(9): 1}], "rrf")] == [9, 10]
 
@@ -56,7 +60,9 @@ def test_bad_hits_are_named(runs, cause):
 def test_many_threads_get_what_one_does():
     queries = [[run["1"] for run in random_runs(seed, 3, 1, 300)] for seed in range(200)]
     with ThreadPoolExecutor(8) as threads:
-        assert list(threads.map(orf_ir.fuse_query, queries)) == list(map(orf_ir.fuse_query, queries))
+        assert list(threads.map(orf_ir.fuse_query, queries)) == list(
+            map(orf_ir.fuse_query, queries)
+        )
 
 
 def test_it_loads_neither_pandas_nor_pyterrier(demo):

@@ -25,7 +25,8 @@ def breaks_dependence(method, seed):
     runs = random_runs(seed, 1 + seed % 3, ties=seed % 2 == 0)
     bend = 2 if seed < 10 else -2
     copy = {
-        qid: {doc: math.exp(bend * score) / bend for doc, score in scores.items()} for qid, scores in runs[0].items()
+        qid: {doc: math.exp(bend * score) / bend for doc, score in scores.items()}
+        for qid, scores in runs[0].items()
     }
     return values([*runs, copy], method) != pytest.approx(values(runs, method), abs=1e-9)
 

@@ -17,10 +17,16 @@ def sample(seed, n_runs, sizes):
 
 
 def margins(block, weights):
-    return sum(weight * np.sign(column[:, None] - column) for weight, column in zip(weights, block.T, strict=True))
+    return sum(
+        weight * np.sign(column[:, None] - column)
+        for weight, column in zip(weights, block.T, strict=True)
+    )
 
 
-CASES = [(seed, seed % 6 + 1, [1, 64, 7, 65, 30]) for seed in range(24)] + [(1, 70, [40]), (2, 3, [2200, 5])]
+CASES = [(seed, seed % 6 + 1, [1, 64, 7, 65, 30]) for seed in range(24)] + [
+    (1, 70, [40]),
+    (2, 3, [2200, 5]),
+]
 
 
 @pytest.mark.parametrize("threads", [False, True])
@@ -31,12 +37,18 @@ def test_counts_equal_the_naive_ones(monkeypatch, seed, n_runs, sizes, threads):
         monkeypatch.setenv("ORF_IR_THREADS", "3")
     signals, blocks, rng = sample(seed, n_runs, sizes)
     at_least = [(block[None] >= block[:, None]).all(axis=2) for block in blocks]
-    assert list(dominance.count_above(signals)) == [n for matrix in at_least for n in matrix.sum(axis=1)]
-    assert list(dominance.count_below(signals)) == [n for matrix in at_least for n in matrix.sum(axis=0)]
+    assert list(dominance.count_above(signals)) == [
+        n for matrix in at_least for n in matrix.sum(axis=1)
+    ]
+    assert list(dominance.count_below(signals)) == [
+        n for matrix in at_least for n in matrix.sum(axis=0)
+    ]
 
     counted = rng.random(sum(sizes)) < 0.5
     masks = np.split(counted, np.cumsum(sizes)[:-1])
-    expected = [n for matrix, mask in zip(at_least, masks, strict=True) for n in matrix[:, mask].sum(axis=1)]
+    expected = [
+        n for matrix, mask in zip(at_least, masks, strict=True) for n in matrix[:, mask].sum(axis=1)
+    ]
     assert list(dominance.count_above(signals, counted)) == expected
 
     for tenths in (np.ones(n_runs), np.append(rng.integers(0, 4, n_runs - 1), 3)):
@@ -56,7 +68,10 @@ def test_no_item_loses_a_majority_to_the_next(seed):
 def test_sums_do_not_depend_on_the_order_of_signals():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(200, 9)) * 10.0 ** rng.integers(-3, 3, (200, 9))
-    sums = [(signals := Rankings.from_values(rng.permuted(values, axis=1))).sum(signals.scores) for _ in range(3)]
+    sums = [
+        (signals := Rankings.from_values(rng.permuted(values, axis=1))).sum(signals.scores)
+        for _ in range(3)
+    ]
     assert list(sums[0]) == list(sums[1]) == list(sums[2])
     assert sums[0] == pytest.approx(values.sum(axis=1), abs=1e-10)
 

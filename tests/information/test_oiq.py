@@ -15,7 +15,11 @@ def sample(seed, rows=60, columns=3):
 
 
 def counted(reference, items):
-    above = (np.nan_to_num(reference, nan=-9)[None] >= np.nan_to_num(items, nan=-9)[:, None]).all(axis=2).sum(axis=1)
+    above = (
+        (np.nan_to_num(reference, nan=-9)[None] >= np.nan_to_num(items, nan=-9)[:, None])
+        .all(axis=2)
+        .sum(axis=1)
+    )
     return np.log2(np.where(above > 0, len(reference) / np.maximum(above, 1), len(reference) + 1))
 
 
@@ -28,20 +32,26 @@ def test_joint_independent_and_grouped_estimates(seed):
         assert oiq(items, reference=known) == pytest.approx(counted(against, items))
         assert oiq(items, reference=known, estimator="independent") == pytest.approx(sum(alone))
         grouped = oiq(items, reference=known, groups=[[0, 2]], weights=[2, 1], threshold={1: 1.5})
-        assert grouped == pytest.approx(2 * counted(against[:, ::2], items[:, ::2]) + alone[1] * (alone[1] >= 1.5))
+        assert grouped == pytest.approx(
+            2 * counted(against[:, ::2], items[:, ::2]) + alone[1] * (alone[1] >= 1.5)
+        )
 
 
 def test_the_copula_is_gumbels_on_the_tail_probabilities():
     grid = np.array([(x, y) for x in range(8) for y in range(8)], float)
     tails = np.log2(8 / (8 - grid))
     assert oiq(grid, estimator="copula") == pytest.approx(np.hypot(*tails.T))
-    assert oiq(grid[:5], reference=grid, estimator="copula") == pytest.approx(np.hypot(*tails[:5].T))
+    assert oiq(grid[:5], reference=grid, estimator="copula") == pytest.approx(
+        np.hypot(*tails[:5].T)
+    )
 
 
 @SEEDS
 def test_proposition_3_1_a_union_is_the_maximum_and_occurs_where_both_do(seed):
     reference, x, y = sample(seed, 400), sample(seed + 1) - 2, sample(seed + 2) - 2
-    both = ((reference[None] >= x[:, None]) & (reference[None] >= y[:, None])).all(axis=2).mean(axis=1)
+    both = (
+        ((reference[None] >= x[:, None]) & (reference[None] >= y[:, None])).all(axis=2).mean(axis=1)
+    )
     fitted = OIQ().fit(reference)
     assert fitted.information(fitted.union(x, y)) == pytest.approx(-np.log2(both))
     np.testing.assert_array_equal(fitted.intersection(x, y), np.minimum(x, y))
@@ -71,17 +81,23 @@ def test_property_3_4_the_rarer_feature_says_more():
 @pytest.mark.parametrize("estimator", ["joint", "copula"])
 def test_property_3_5_an_increasing_function_of_a_feature_adds_nothing(seed, estimator):
     items = sample(seed)
-    assert list(oiq(np.c_[items, np.exp(items[:, 0])], estimator=estimator)) == list(oiq(items, estimator=estimator))
+    assert list(oiq(np.c_[items, np.exp(items[:, 0])], estimator=estimator)) == list(
+        oiq(items, estimator=estimator)
+    )
 
 
 def test_property_3_6_many_features_give_shannons_information():
     kinds = np.repeat(np.arange(4), [1, 1, 2, 4])
-    assert oiq(np.random.default_rng(0).random((4, 60))[kinds]) == pytest.approx([3, 3, 2, 2, 1, 1, 1, 1])
+    assert oiq(np.random.default_rng(0).random((4, 60))[kinds]) == pytest.approx(
+        [3, 3, 2, 2, 1, 1, 1, 1]
+    )
 
 
 def test_property_3_7_a_feature_and_its_inverse_give_the_chance_of_equality():
     feature = sample(0)[:, 0] + 1
-    assert oiq(np.c_[feature, 1 / feature]) == pytest.approx(-np.log2((feature == feature[:, None]).mean(axis=1)))
+    assert oiq(np.c_[feature, 1 / feature]) == pytest.approx(
+        -np.log2((feature == feature[:, None]).mean(axis=1))
+    )
 
 
 def test_dates_directions_categories_and_missing_values():
@@ -94,7 +110,9 @@ def test_dates_directions_categories_and_missing_values():
     )
     for name, above in {"date": [2, 4, 3, 1], "price": [2, 1, 4, 3], "grade": [3, 1, 4, 3]}.items():
         flipped = ["price"] if name == "price" else []
-        assert oiq(frame[[name]], lower_is_better=flipped) == pytest.approx(np.log2(4 / np.array(above)))
+        assert oiq(frame[[name]], lower_is_better=flipped) == pytest.approx(
+            np.log2(4 / np.array(above))
+        )
     union = OIQ(lower_is_better=["price"]).union(frame[:2], frame[2:])
     assert (list(union["price"]), list(union["date"].dt.year)) == ([5, 1], [2020, 2024])
 
@@ -109,7 +127,10 @@ def test_samples_are_independent_of_each_other(estimator):
 
 
 def test_additivity_sums_over_pieces():
-    assert OIQ().fit([1, 2, 3, 4]).additive([4, 3, 4], ["a", "b", "a"]).to_dict() == {"a": 4, "b": 1}
+    assert OIQ().fit([1, 2, 3, 4]).additive([4, 3, 4], ["a", "b", "a"]).to_dict() == {
+        "a": 4,
+        "b": 1,
+    }
 
 
 @pytest.mark.parametrize(

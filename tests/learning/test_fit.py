@@ -55,7 +55,10 @@ def test_the_learned_table_is_a_fixed_weight_and_a_trust_in_the_defaults():
     runs = dict(list(RUNS.items())[:2])
     alone = [values([run, {}], "oiq_copula") for run in runs.values()]
     learned = values(runs, orf_ir.method("oiq_learned", table=[[1, 4], [0.5, 0]]))
-    expected = {key: (6 * alone[0].get(key, 0) ** 2 + 1.5 * alone[1].get(key, 0) ** 2) ** 0.5 for key in learned}
+    expected = {
+        key: (6 * alone[0].get(key, 0) ** 2 + 1.5 * alone[1].get(key, 0) ** 2) ** 0.5
+        for key in learned
+    }
     assert learned == pytest.approx(expected)
 
 
@@ -72,10 +75,15 @@ def test_thin_evidence_is_said_and_stays_near_the_default():
 def test_after_shallow_judging_the_unjudged_are_not_taken_for_irrelevant():
     """Only one run's top is judged, so the other, equally good, has many relevant documents that nobody saw."""
     runs, qrels = campaign(0, noises=(0.6, 0.6), n_queries=20)
-    judged = {qid: {docno: qrels[qid][docno] for docno in list(docs)[:10]} for qid, docs in runs["system0"].items()}
+    judged = {
+        qid: {docno: qrels[qid][docno] for docno in list(docs)[:10]}
+        for qid, docs in runs["system0"].items()
+    }
     as_zeros = {qid: dict.fromkeys(labels, 0) | judged[qid] for qid, labels in qrels.items()}
     shares = [
-        sum(table[1]) / np.sum(table) for own in (judged, as_zeros) if (table := orf_ir.fit(runs, own).method.table)
+        sum(table[1]) / np.sum(table)
+        for own in (judged, as_zeros)
+        if (table := orf_ir.fit(runs, own).method.table)
     ]
     assert shares[0] > shares[1]
 
@@ -87,7 +95,10 @@ def test_a_model_serves_renamed_runs_and_catches_swapped_ones():
         orf_ir.fuse(renamed, model)
     runs = [
         RUNS["system0"],
-        {qid: {doc: score / 100 for doc, score in docs.items()} for qid, docs in RUNS["system2"].items()},
+        {
+            qid: {doc: score / 100 for doc, score in docs.items()}
+            for qid, docs in RUNS["system2"].items()
+        },
     ]
     with pytest.raises(orf_ir.InputError, match="changed places"):
         orf_ir.fuse(runs[::-1], orf_ir.fit(runs, QRELS))
@@ -95,7 +106,9 @@ def test_a_model_serves_renamed_runs_and_catches_swapped_ones():
 
 def test_the_measures_rel_decides_what_is_relevant():
     runs = {"a": {"1": {"x": 2, "y": 1}}, "b": {"1": {"y": 2, "x": 1}}}
-    assert orf_ir.fit(runs, {"1": {"x": 1, "y": 2}}, "mapfuse", measure="AP(rel=2)").method.table == ((0.5,), (1,))
+    assert orf_ir.fit(
+        runs, {"1": {"x": 1, "y": 2}}, "mapfuse", measure="AP(rel=2)"
+    ).method.table == ((0.5,), (1,))
     with pytest.raises(orf_ir.InputError, match="label of 3 or more"):
         orf_ir.fit(runs, {"1": {"x": 1}}, measure="AP(rel=3)")
 
@@ -138,9 +151,15 @@ def test_a_damaged_model_is_refused(tmp_path, change, cause):
         orf_ir.load_model(tmp_path / "model")
 
 
-@pytest.mark.parametrize(("topics", "relevant", "thin"), [(5, 4, False), (4, 9, True), (6, 3, True)])
-def test_evidence_is_thin_under_five_topics_or_twenty_relevant_documents(recwarn, topics, relevant, thin):
-    qrels = {qid: dict.fromkeys(list(RUNS["system0"][qid])[:relevant], 1) for qid in list(QRELS)[:topics]}
+@pytest.mark.parametrize(
+    ("topics", "relevant", "thin"), [(5, 4, False), (4, 9, True), (6, 3, True)]
+)
+def test_evidence_is_thin_under_five_topics_or_twenty_relevant_documents(
+    recwarn, topics, relevant, thin
+):
+    qrels = {
+        qid: dict.fromkeys(list(RUNS["system0"][qid])[:relevant], 1) for qid in list(QRELS)[:topics]
+    }
     orf_ir.fit(RUNS, qrels)
     assert any("stays close to the default" in str(note.message) for note in recwarn) == thin
 
@@ -168,4 +187,6 @@ def test_a_model_is_renamed_in_part_and_never_ambiguously():
 
 def test_qrels_that_spell_docnos_differently_are_explained():
     with pytest.raises(orf_ir.InputError, match="upper and lower case"):
-        orf_ir.fit(RUNS, {qid: {docno.upper(): 1 for docno in labels} for qid, labels in QRELS.items()})
+        orf_ir.fit(
+            RUNS, {qid: {docno.upper(): 1 for docno in labels} for qid, labels in QRELS.items()}
+        )

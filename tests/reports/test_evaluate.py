@@ -27,7 +27,11 @@ def test_values_are_those_of_ir_measures(measures, ties):
 
 def test_all_providers_see_trec_evals_order_of_ties():
     run = {"1": {"a": 1 + 1e-12, "b": 1.0}}
-    assert list(orf_ir.evaluate(run, {"1": {"a": 1}}, ["RR", "RR@10", "Judged@1"]).iloc[0]) == [0.5, 0.5, 0]
+    assert list(orf_ir.evaluate(run, {"1": {"a": 1}}, ["RR", "RR@10", "Judged@1"]).iloc[0]) == [
+        0.5,
+        0.5,
+        0,
+    ]
 
 
 def test_gains_do_not_leak_between_measures():
@@ -40,14 +44,19 @@ def test_gains_do_not_leak_between_measures():
 
 def test_a_missing_query_counts_zero_and_is_reported():
     with pytest.warns(orf_ir.Note, match="mine lacks 1 of 2 judged queries"):
-        table = orf_ir.evaluate({"mine": ranking("a")}, {"1": {"a": 1}, "2": {"a": 1}}, "map", per_query=True)
+        table = orf_ir.evaluate(
+            {"mine": ranking("a")}, {"1": {"a": 1}, "2": {"a": 1}}, "map", per_query=True
+        )
     assert table["AP"].to_dict() == {("mine", "1"): 1, ("mine", "2"): 0}
 
 
 def test_a_query_with_only_negative_labels_scores_zero():
     run = ranking("a", "b") | {"2": {"a": 2, "b": 1}}
     table = orf_ir.evaluate(
-        run, {"1": {"a": -2, "b": -5}, "2": {"a": -2, "b": 1}}, ["AP", "nDCG", "Bpref"], per_query=True
+        run,
+        {"1": {"a": -2, "b": -5}, "2": {"a": -2, "b": 1}},
+        ["AP", "nDCG", "Bpref"],
+        per_query=True,
     )
     assert table.to_numpy().tolist() == [[0, 0, 0], [0.5, pytest.approx(1 / np.log2(3)), 1]]
 
@@ -58,7 +67,9 @@ def test_no_overlap_with_the_qrels_is_an_error():
 
 
 def test_distances_are_read_as_trec_eval_does_with_a_warning():
-    run = pd.DataFrame({"qid": "1", "docno": ["a", "b"], "score": np.float32([0.1, 0.9]), "rank": [1, 2]})
+    run = pd.DataFrame(
+        {"qid": "1", "docno": ["a", "b"], "score": np.float32([0.1, 0.9]), "rank": [1, 2]}
+    )
     with pytest.warns(orf_ir.Note, match="like trec_eval"):
         assert orf_ir.evaluate(run, {"1": {"a": 1}}, "RR")["RR"].item() == 0.5
 
@@ -72,8 +83,12 @@ def test_a_repeated_document_counts_once():
 def test_qrels_from_ir_datasets(demo, tmp_path, monkeypatch):
     monkeypatch.setenv("IR_DATASETS_HOME", str(tmp_path))
     ir_datasets = pytest.importorskip("ir_datasets")
-    ir_datasets.registry.register("orf-demo", ir_datasets.create_dataset(qrels_trec=str(demo / "qrels.txt")))
-    assert orf_ir.evaluate(demo / "runs", "irds:orf-demo").equals(orf_ir.evaluate(demo / "runs", demo / "qrels.txt"))
+    ir_datasets.registry.register(
+        "orf-demo", ir_datasets.create_dataset(qrels_trec=str(demo / "qrels.txt"))
+    )
+    assert orf_ir.evaluate(demo / "runs", "irds:orf-demo").equals(
+        orf_ir.evaluate(demo / "runs", demo / "qrels.txt")
+    )
 
 
 @pytest.mark.parametrize(
@@ -92,7 +107,9 @@ def test_names_stay_text(style, name, shown):
 
 def test_several_qrels_are_merged(cli, save):
     qrels = ["--qrels", save("1 0 a 1\n", "one"), "--qrels", save("1 0 c 1\n2 0 a 1\n", "two")]
-    printed = cli("evaluate", save("1 Q0 a 1 1 t\n"), *qrels, "-M", "AP", "num_q", "num_rel", "--per-query").out
+    printed = cli(
+        "evaluate", save("1 Q0 a 1 1 t\n"), *qrels, "-M", "AP", "num_q", "num_rel", "--per-query"
+    ).out
     assert [line.split()[1:] for line in printed.splitlines()[1:]] == [
         ["1", "0.5000", "1", "2"],
         ["2", "0.0000", "1", "1"],
@@ -127,11 +144,15 @@ def test_subtopics_reach_the_diversity_measures(save):
 
 def test_fractional_labels_and_any_qids():
     run, discount = {"PLAIN-2": {"a": 2, "b": 1}}, 1 / np.log2(3)
-    assert orf_ir.evaluate([run], {"PLAIN-2": {"a": 0.25, "b": 1.5}}, "nDCG").iloc[0].item() == pytest.approx(
-        (0.25 + 1.5 * discount) / (1.5 + 0.25 * discount)
+    assert orf_ir.evaluate([run], {"PLAIN-2": {"a": 0.25, "b": 1.5}}, "nDCG").iloc[
+        0
+    ].item() == pytest.approx((0.25 + 1.5 * discount) / (1.5 + 0.25 * discount))
+    values = orf_ir.evaluate(
+        [run], {"PLAIN-2": {"a": 1, "b": 2}}, ["nDCG(dcg='exp-log2')@10", "ERR@10"]
+    ).iloc[0]
+    assert list(values) == pytest.approx(
+        [(1 + 3 * discount) / (3 + discount), 1 / 16 + 15 / 16 * 3 / 16 / 2], abs=1e-4
     )
-    values = orf_ir.evaluate([run], {"PLAIN-2": {"a": 1, "b": 2}}, ["nDCG(dcg='exp-log2')@10", "ERR@10"]).iloc[0]
-    assert list(values) == pytest.approx([(1 + 3 * discount) / (3 + discount), 1 / 16 + 15 / 16 * 3 / 16 / 2], abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -150,13 +171,20 @@ def test_fractional_labels_and_any_qids():
     ],
 )
 def test_measures_by_their_trec_eval_and_ranx_names(name, expected):
-    assert list(orf_ir.evaluate([ranking("a", "b")], {"1": {"b": 1}}, name).iloc[0]) == pytest.approx(expected)
+    assert list(
+        orf_ir.evaluate([ranking("a", "b")], {"1": {"b": 1}}, name).iloc[0]
+    ) == pytest.approx(expected)
 
 
 def test_trec_evals_official_set_and_measures_that_need_a_provider():
-    assert {"AP", "GMAP", "Bpref", "P@10"} < set(orf_ir.evaluate([ranking("a")], {"1": {"a": 1}}, "official"))
+    assert {"AP", "GMAP", "Bpref", "P@10"} < set(
+        orf_ir.evaluate([ranking("a")], {"1": {"a": 1}}, "official")
+    )
     try:
-        assert orf_ir.evaluate([ranking("a", "b")], {"1": {"b": 1}}, "RBP(p=0.5)").iloc[0].item() == 0.25
+        assert (
+            orf_ir.evaluate([ranking("a", "b")], {"1": {"b": 1}}, "RBP(p=0.5)").iloc[0].item()
+            == 0.25
+        )
     except orf_ir.InputError as error:
         assert "pip install" in str(error)
 

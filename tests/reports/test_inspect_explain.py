@@ -9,7 +9,10 @@ import orf_ir
 def test_inspect_finds_near_copies_and_counts_them_once(tmp_path):
     runs, _ = campaign(0, noises=(1, 1, 1), n_docs=600)
     rng = np.random.default_rng(0)
-    runs[r"$\near$"] = {q: {d: s + rng.normal(0, 0.01) for d, s in docs.items()} for q, docs in runs["system0"].items()}
+    runs[r"$\near$"] = {
+        q: {d: s + rng.normal(0, 0.01) for d, s in docs.items()}
+        for q, docs in runs["system0"].items()
+    }
     found = orf_ir.inspect(runs)
     assert found.near_copies == [["system0", r"$\near$"]]
     assert found.effective_runs == pytest.approx(3, abs=0.3)
@@ -22,7 +25,9 @@ def test_inspect_finds_near_copies_and_counts_them_once(tmp_path):
 
 def test_inspect_reports_each_runs_oddities():
     def run(docnos, scores, qid="1"):
-        return pd.DataFrame({"qid": qid, "docno": list(docnos), "score": scores, "rank": range(len(scores))})
+        return pd.DataFrame(
+            {"qid": qid, "docno": list(docnos), "score": scores, "rank": range(len(scores))}
+        )
 
     runs = {
         "plain": pd.concat([run("abcd", [4, 3, 2, 1]), run("ab", [2, 1], "2")]),
@@ -31,7 +36,13 @@ def test_inspect_reports_each_runs_oddities():
         "muddled": run("abc", [1, 3, -np.inf]),
     }
     table = orf_ir.inspect(runs).table
-    assert list(table.loc["plain", ["topics", "min_depth", "max_depth", "tied", "oddities"]]) == [2, 2, 4, 0, ""]
+    assert list(table.loc["plain", ["topics", "min_depth", "max_depth", "tied", "oddities"]]) == [
+        2,
+        2,
+        4,
+        0,
+        "",
+    ]
     assert table.loc["tied", "tied"] == pytest.approx(2 / 3)
     assert table.loc["tied", "oddities"] == "lacks 1 topic; 1 repeated document"
     assert "distances" in table.loc["distances", "oddities"]
@@ -78,7 +89,9 @@ def test_inspect_lists_bad_rows_and_says_what_its_weight_is(save):
 
 
 def test_explain_prints_ranks_from_one_with_their_shares():
-    lines = [line.split() for line in str(orf_ir.explain(RUNS, 1, method="rrf(k=0)", top=2)).splitlines()]
+    lines = [
+        line.split() for line in str(orf_ir.explain(RUNS, 1, method="rrf(k=0)", top=2)).splitlines()
+    ]
     assert lines[1] == ["fused", "rank", "1", "2"]
     assert lines[3:5] == [["x", "2", "(33%)", "1", "(100%)"], ["y", "1", "(67%)", "-"]]
     shown = str(orf_ir.explain([ranking("a", "b"), {"1": {"a": 1, "b": 1}}], 1, "b", "uir"))

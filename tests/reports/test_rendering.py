@@ -17,8 +17,15 @@ SUITE = {name: campaign(seed, noises=(0.5, 0.55, 3)) for seed, name in enumerate
 
 
 def markdown_rows(report, **options):
-    lines = [line[2:-2].split(" | ") for line in report.render("markdown", **options).splitlines() if line[:1] == "|"]
-    return [dict(zip(lines[0], (cell.replace("\\", "") for cell in line), strict=True)) for line in lines[2:]]
+    lines = [
+        line[2:-2].split(" | ")
+        for line in report.render("markdown", **options).splitlines()
+        if line[:1] == "|"
+    ]
+    return [
+        dict(zip(lines[0], (cell.replace("\\", "") for cell in line), strict=True))
+        for line in lines[2:]
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +35,9 @@ def board():
 
 @pytest.fixture(scope="module")
 def comparison():
-    return orf_ir.compare(RUNS | {"copy": RUNS["system0"]}, QRELS, ["rrf"], ["AP"], baseline="system0")
+    return orf_ir.compare(
+        RUNS | {"copy": RUNS["system0"]}, QRELS, ["rrf"], ["AP"], baseline="system0"
+    )
 
 
 def test_a_leaderboards_cells_and_pairs_are_its_figures(board):
@@ -49,19 +58,30 @@ def test_a_leaderboards_cells_and_pairs_are_its_figures(board):
 
 def test_a_counts_interval_is_that_of_its_sum():
     row = orf_ir.leaderboard(RUNS, QRELS, "NumRelRet").table.iloc[-1]
-    assert row["NumRet(rel=1) ci_low"] + row["NumRet(rel=1) ci_high"] == pytest.approx(2 * row["NumRet(rel=1)"])
+    assert row["NumRet(rel=1) ci_low"] + row["NumRet(rel=1) ci_high"] == pytest.approx(
+        2 * row["NumRet(rel=1)"]
+    )
 
 
 def test_a_comparisons_cells_are_its_figures(comparison):
-    rows, figures = {row["system"]: row for row in markdown_rows(comparison)}, comparison.table.loc["system1"]
-    assert {name: rows["system1"][name] for name in ("change", "95% CI", "p (t)", "p (rand.)", "W/T/L")} == {
+    rows, figures = (
+        {row["system"]: row for row in markdown_rows(comparison)},
+        comparison.table.loc["system1"],
+    )
+    assert {
+        name: rows["system1"][name] for name in ("change", "95% CI", "p (t)", "p (rand.)", "W/T/L")
+    } == {
         "change": f"{figures['AP delta']:+.4f}",
         "95% CI": f"[{figures['AP ci_low']:+.3f}, {figures['AP ci_high']:+.3f}]",
         "p (t)": f"{figures['AP p_t_holm']:.3f}",
         "p (rand.)": f"{figures['AP p_rand_holm']:.3f}",
         "W/T/L": f"{figures['AP wins']}/0/{figures['AP losses']}",
     }
-    assert (rows["copy"]["W/T/L"], rows["system0"]["change"], rows["copy"]["Judged@10"]) == ("0/20/0", "", "1.0000")
+    assert (rows["copy"]["W/T/L"], rows["system0"]["change"], rows["copy"]["Judged@10"]) == (
+        "0/20/0",
+        "",
+        "1.0000",
+    )
     assert "better or worse than system0" in comparison.notes[0]
     assert "cross-validated" not in comparison.notes[0]
 
@@ -93,15 +113,23 @@ def test_tsv_and_json_keep_every_digit_and_leave_gaps_empty(comparison):
 
 @pytest.mark.parametrize("job", [orf_ir.leaderboard, orf_ir.compare])
 def test_a_suites_table_has_each_collections_own_tests(job):
-    options = {"measures": "AP"} | ({"methods": ["rrf"], "baseline": "system0"} if job is orf_ir.compare else {})
+    options = {"measures": "AP"} | (
+        {"methods": ["rrf"], "baseline": "system0"} if job is orf_ir.compare else {}
+    )
     report = job(suite=SUITE, **options)
     rows = markdown_rows(report)
     assert list(rows[0])[-3:] == ["news", "web", "mean"]
     if job is orf_ir.compare:
-        assert [row["web"] for row in rows] == [row["AP"] for row in markdown_rows(job(*SUITE["web"], **options))]
+        assert [row["web"] for row in rows] == [
+            row["AP"] for row in markdown_rows(job(*SUITE["web"], **options))
+        ]
     means = list(report.by_collection["AP", "mean"])
-    assert [re.search(r"[\d.]+", row["mean"])[0] for row in rows] == [f"{mean:.4f}" for mean in means]
-    assert list(pd.read_csv(io.StringIO(report.render("tsv")), sep="\t")["AP mean"]) == pytest.approx(means)
+    assert [re.search(r"[\d.]+", row["mean"])[0] for row in rows] == [
+        f"{mean:.4f}" for mean in means
+    ]
+    assert list(
+        pd.read_csv(io.StringIO(report.render("tsv")), sep="\t")["AP mean"]
+    ) == pytest.approx(means)
     assert [row["AP mean"] for row in json.loads(report.render("json"))["collections"]] == means
     assert all(words in report.render("latex") for words in ("AP on 2 collections", "news", "mean"))
     assert report.per_query.loc["web"].loc["system2", "AP"].mean() == pytest.approx(
@@ -113,18 +141,28 @@ def test_latex_has_its_caption_label_marks_and_rule(board, comparison):
     latex = board.render("latex", digits=2, label="tab:main", caption="Søren's α-test, 50% é")
     assert r"\caption{S\o{}ren's $\alpha$-test, 50\% \'{e}}" + "\n" + r"\label{tab:main}" in latex
     assert re.search(rf"\\textbf{{{board.table['AP'].max():.2f}}} +& .*\$\\uparrow\$c", latex)
-    assert (r"\small" in latex.split("smallskip")[1], r"\label" in board.render("latex")) == (True, False)
+    assert (r"\small" in latex.split("smallskip")[1], r"\label" in board.render("latex")) == (
+        True,
+        False,
+    )
     assert re.search(r"\\midrule\nrrf ", comparison.render("latex"))
     assert re.search(r"\\toprule\nsystem +& \S+{AP} +\\\\", comparison.render("latex"))
 
 
 def test_a_long_or_wide_latex_table_loses_no_cell():
-    records = [{"run": f"r{row}"} | {f"m{at}": 1000 * row + at + 0.5 for at in range(30)} for row in range(90)]
+    records = [
+        {"run": f"r{row}"} | {f"m{at}": 1000 * row + at + 0.5 for at in range(30)}
+        for row in range(90)
+    ]
     latex = Records(records).render("latex", digits=1, caption="All.", label="tab:all")
     assert sorted(map(float, re.findall(r"\d+\.5", latex))) == [
         value for row in records for value in list(row.values())[1:]
     ]
-    assert (latex.count("All."), latex.count("tab:all"), latex.count("Continued.") > 1) == (1, 1, True)
+    assert (latex.count("All."), latex.count("tab:all"), latex.count("Continued.") > 1) == (
+        1,
+        1,
+        True,
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ FIRST, SECOND = np.triu_indices(4, 1)
 
 def systems(seed, n_topics, n_systems=4, gap=0.03):
     random = np.random.default_rng(seed)
-    values = random.random(n_topics) + random.normal(gap * np.arange(n_systems)[:, None], 0.1, (n_systems, n_topics))
+    values = random.random(n_topics) + random.normal(
+        gap * np.arange(n_systems)[:, None], 0.1, (n_systems, n_topics)
+    )
     return values[:, None]
 
 
@@ -22,9 +24,15 @@ def p_values(values, **options):
 def test_t_and_tukey_are_scipys():
     values = systems(0, 30)
     rows = values[:, 0]
-    assert p_values(values).p[0] == pytest.approx(stats.ttest_rel(rows[FIRST], rows[SECOND], axis=1).pvalue)
-    assert p_values(values, test="tukey").p[0] == pytest.approx(stats.tukey_hsd(*rows).pvalue[FIRST, SECOND])
-    assert p_values(values[:2], test="tukey-paired").p.item() == pytest.approx(p_values(values[:2]).p.item())
+    assert p_values(values).p[0] == pytest.approx(
+        stats.ttest_rel(rows[FIRST], rows[SECOND], axis=1).pvalue
+    )
+    assert p_values(values, test="tukey").p[0] == pytest.approx(
+        stats.tukey_hsd(*rows).pvalue[FIRST, SECOND]
+    )
+    assert p_values(values[:2], test="tukey-paired").p.item() == pytest.approx(
+        p_values(values[:2]).p.item()
+    )
 
 
 def test_tukey_among_many_runs_is_interpolated_closely():
@@ -35,7 +43,10 @@ def test_tukey_among_many_runs_is_interpolated_closely():
 
 def test_the_randomisation_test_counts_sign_flips():
     values = systems(0, 8)
-    differences, signs = values[FIRST, 0] - values[SECOND, 0], np.array(list(itertools.product([-1, 1], repeat=8)))
+    differences, signs = (
+        values[FIRST, 0] - values[SECOND, 0],
+        np.array(list(itertools.product([-1, 1], repeat=8))),
+    )
     exact = (np.abs(signs @ differences.T) >= np.abs(differences.sum(axis=1)) - 1e-9).mean(axis=0)
     assert p_values(values, test="randomisation").p[0] == pytest.approx(exact)
     for many in (systems(0, 200, gap=0.01), systems(0, 2000, gap=0.003)):
@@ -52,7 +63,9 @@ def test_the_randomisation_test_counts_sign_flips():
     ],
 )
 def test_corrections(correction, expected):
-    assert significance.corrected(np.array([0.04, 0.01, 0.03, 0.6]), correction) == pytest.approx(expected)
+    assert significance.corrected(np.array([0.04, 0.01, 0.03, 0.6]), correction) == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -69,5 +82,8 @@ def test_with_shuffled_labels_a_family_of_tests_rejects_at_its_nominal_rate_or_l
     random, values = np.random.default_rng(0), systems(0, 25, 3, gap=0.2)
     assert p_values(values, **options).corrected.min() < 0.1
     trials = 60 if "tukey" in options.get("test", "") else 300
-    rejected = sum(p_values(random.permuted(values, axis=0), **options).corrected.min() < 0.05 for _ in range(trials))
+    rejected = sum(
+        p_values(random.permuted(values, axis=0), **options).corrected.min() < 0.05
+        for _ in range(trials)
+    )
     assert rejected <= stats.binom.ppf(0.99, trials, 0.05)

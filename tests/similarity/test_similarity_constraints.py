@@ -6,7 +6,9 @@ from orf_ir import similarity as sim
 
 
 def broken(similarity, **options):
-    return {name for name, example in sim.check_constraints(similarity, **options).items() if example}
+    return {
+        name for name, example in sim.check_constraints(similarity, **options).items() if example
+    }
 
 
 @pytest.mark.parametrize(
@@ -16,7 +18,10 @@ def broken(similarity, **options):
         (lambda x, y, s: sim.icm(s.joint(x, y), 1, 1.2, 1.5), {"asymmetry"}),
         (lambda x, y, s: sim.icm(s.joint(x, y), beta=2), {"identity_specificity"}),
         (lambda x, y, s: sim.pmi(s.joint(x, y)), {"identity", "unexpectedness"}),
-        (lambda x, y, s: len(x & y) / len(x | y), {"identity_specificity", "unexpectedness", "dependency"}),
+        (
+            lambda x, y, s: len(x & y) / len(x | y),
+            {"identity_specificity", "unexpectedness", "dependency"},
+        ),
         (lambda x, y, s: 0, set(sim.CONSTRAINTS) - {"asymmetry"}),
     ],
 )
@@ -33,13 +38,17 @@ def test_a_counterexample_can_be_replayed():
     assert x < xz and y < yz
     assert count(xz | yz) / count(yz) > count(x | y) / count(y)
     assert count(xz | yz) / count(xz) > count(x | y) / count(x)
-    assert overlap(xz, yz, None) == example.higher_value <= example.lower_value == overlap(x, y, None)
+    assert (
+        overlap(xz, yz, None) == example.higher_value <= example.lower_value == overlap(x, y, None)
+    )
     assert "is not above" in str(example)
 
 
 def test_constraints_that_a_sample_cannot_test_are_named():
     with pytest.warns(Note, match="no case of unexpectedness"):
-        assert broken(lambda x, y, s: sim.pmi(s.joint(x, y)), samples=[sim.Sample(["a", "b", "ab"])]) == {"identity"}
+        assert broken(
+            lambda x, y, s: sim.pmi(s.joint(x, y)), samples=[sim.Sample(["a", "b", "ab"])]
+        ) == {"identity"}
 
 
 def test_bad_similarities_and_samples_are_refused():

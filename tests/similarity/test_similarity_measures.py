@@ -18,13 +18,17 @@ def features(rows, seed):
     return values.astype(float)
 
 
-@pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.csc_matrix, sparse.coo_array, np.ndarray.tolist])
+@pytest.mark.parametrize(
+    "form", [np.array, sparse.csr_array, sparse.csc_matrix, sparse.coo_array, np.ndarray.tolist]
+)
 def test_features_unite_by_maximum(form):
     x, y = features(12, 0), features(7, 1)
     pairs = sim.from_features(form(x), form(y))
     assert np.array_equal(pairs.union, np.maximum(x[:, None], y).sum(axis=2))
     assert np.array_equal(pairs.shared, np.minimum(x[:, None], y).sum(axis=2))
-    assert np.array_equal(sim.from_features(form(x[:7]), form(y), paired=True).union, pairs.union.diagonal())
+    assert np.array_equal(
+        sim.from_features(form(x[:7]), form(y), paired=True).union, pairs.union.diagonal()
+    )
 
 
 def test_repeated_sparse_entries_add_up_and_the_input_is_left_alone():
@@ -39,7 +43,9 @@ def test_vectors(left, right):
     pairs = sim.from_vectors(left(u), right(v))
     assert sim.cosine(pairs) == pytest.approx(1 - cdist(u, v, "cosine"))
     assert sim.icm(pairs, beta=2) == pytest.approx(-cdist(u, v, "sqeuclidean"))
-    assert sim.from_vectors(left(u), right(v), paired=True).union == pytest.approx(pairs.union.diagonal())
+    assert sim.from_vectors(left(u), right(v), paired=True).union == pytest.approx(
+        pairs.union.diagonal()
+    )
 
 
 def test_set_measures_match_their_textbook_forms():
@@ -48,10 +54,14 @@ def test_set_measures_match_their_textbook_forms():
     assert sim.jaccard(pairs) == pytest.approx(1 - cdist(x, y, "jaccard"))
     assert sim.lin(pairs) == pytest.approx(1 - cdist(x, y, "dice"))
     assert sim.tversky_ratio(pairs, 1, 1) == pytest.approx(sim.jaccard(pairs))
-    assert sim.tversky_ratio(pairs, 0, 1) == pytest.approx((x[:, None] & y).sum(axis=2) / y.sum(axis=1))
+    assert sim.tversky_ratio(pairs, 0, 1) == pytest.approx(
+        (x[:, None] & y).sum(axis=2) / y.sum(axis=1)
+    )
 
 
-@pytest.mark.parametrize("measure", [sim.jaccard, sim.lin, sim.cosine, sim.tversky_ratio, sim.icm, sim.pmi])
+@pytest.mark.parametrize(
+    "measure", [sim.jaccard, sim.lin, sim.cosine, sim.tversky_ratio, sim.icm, sim.pmi]
+)
 def test_empty_outcomes_have_similarity_zero(measure):
     assert measure(sim.from_features([0, 0], [0, 0])).tolist() == [[0]]
 
@@ -66,7 +76,12 @@ def test_proposition_5_5_icm_grows_with_pmi_and_both_conditionals():
     assert growing.sum() > 10_000
     for _ in range(20):
         alpha2, alpha1 = np.sort(random.uniform(0.5, 2, 2))
-        values = sim.icm(sim.from_counts(x, y, both, 1000), alpha1, alpha2, random.uniform(alpha1, alpha1 + alpha2))
+        values = sim.icm(
+            sim.from_counts(x, y, both, 1000),
+            alpha1,
+            alpha2,
+            random.uniform(alpha1, alpha1 + alpha2),
+        )
         assert (values[:, None] > values)[growing].all()
 
 
@@ -85,7 +100,9 @@ def test_proposition_5_7_under_independence_icm_is_the_linear_contrast_model():
     x, y = frozenset("ab"), frozenset("bc")
     expected = (1.2 + 1 - 1.5) * 2 - (1.5 - 1.2) * 1 - (1.5 - 1) * 3
     assert sim.icm(independent.joint(x, y), 1.2, 1, 1.5) == pytest.approx(expected)
-    assert sim.tversky_linear(independent.additive(x, y), 0.7, 0.3, 0.5) == pytest.approx([expected])
+    assert sim.tversky_linear(independent.additive(x, y), 0.7, 0.3, 0.5) == pytest.approx(
+        [expected]
+    )
 
 
 def test_rare_words_that_never_meet_do_not_outscore_an_inseparable_pair():
@@ -102,13 +119,17 @@ def test_most_similar_agrees_with_the_whole_matrix(source, others, monkeypatch):
     whole = sim.jaccard(source(x, others))
     if others is None:
         np.fill_diagonal(whole, -np.inf)
-    rows, values = sim.most_similar(sparse.csr_array(x), others, k=4, measure=sim.jaccard, source=source)
+    rows, values = sim.most_similar(
+        sparse.csr_array(x), others, k=4, measure=sim.jaccard, source=source
+    )
     assert np.array_equal(rows, np.argsort(-whole, axis=1, kind="stable")[:, :4])
     assert np.array_equal(values, -np.sort(-whole, axis=1)[:, :4])
 
 
 def test_precision_shares_out_a_tie_at_the_cut():
-    assert sim.precision_at([3, 1, 1, 1, 1, 0], [1, 1, 0, 0, 0, 1], 3) == pytest.approx((1 + 2 / 4) / 3)
+    assert sim.precision_at([3, 1, 1, 1, 1, 0], [1, 1, 0, 0, 0, 1], 3) == pytest.approx(
+        (1 + 2 / 4) / 3
+    )
     assert sim.precision_at([0] * 10, [True] * 10, 2) == 1
 
 

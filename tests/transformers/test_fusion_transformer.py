@@ -13,7 +13,9 @@ import orf_ir
 from orf_ir import OIQReranker
 
 RUNS, QRELS = campaign(0)
-TOPICS = pd.DataFrame({"qid": list(QRELS), "query": [f"query {qid}" for qid in QRELS], "narrative": "why"})
+TOPICS = pd.DataFrame(
+    {"qid": list(QRELS), "query": [f"query {qid}" for qid in QRELS], "narrative": "why"}
+)
 JUDGEMENTS = orf_ir.read_qrels(QRELS)
 
 
@@ -25,7 +27,9 @@ class Stored(pt.Transformer):
 
     def transform(self, inp):
         pt.validate.query_frame(inp, ["query"], context=self)
-        return pt.model.add_ranks(inp.merge(as_frame(RUNS[self.name]), on="qid").assign(**self.columns))
+        return pt.model.add_ranks(
+            inp.merge(as_frame(RUNS[self.name]), on="qid").assign(**self.columns)
+        )
 
 
 GOOD, FAIR, POOR = map(Stored, RUNS)
@@ -39,21 +43,34 @@ def test_fusion_equals_fuse_whole_or_query_by_query(method):
     fusion = orf_ir.Fusion(GOOD, FAIR, POOR, method=method, num_results=30)
     result, expected = fusion(TOPICS), orf_ir.fuse(RUNS, method, 30)
     pd.testing.assert_frame_equal(result[expected.columns], expected)
-    pd.testing.assert_frame_equal(pd.concat(fusion.transform_gen(TOPICS), ignore_index=True), result)
-    assert list(result.columns) == fusion.transform_outputs(list(TOPICS.columns)) == list(fusion(TOPICS[:0]).columns)
+    pd.testing.assert_frame_equal(
+        pd.concat(fusion.transform_gen(TOPICS), ignore_index=True), result
+    )
+    assert (
+        list(result.columns)
+        == fusion.transform_outputs(list(TOPICS.columns))
+        == list(fusion(TOPICS[:0]).columns)
+    )
 
 
 def test_columns_survive_rewritten_queries_and_empty_branches():
-    rewriting = pt.apply.query(lambda row: "rewritten") >> Stored("system1", title=lambda rows: rows["docno"], docid=5)
+    rewriting = pt.apply.query(lambda row: "rewritten") >> Stored(
+        "system1", title=lambda rows: rows["docno"], docid=5
+    )
     nothing = pt.apply.generic(lambda inp: pd.DataFrame())
     result = orf_ir.Fusion(Stored("system0", text="some text"), rewriting, nothing)(TOPICS)
     assert not result.duplicated(["qid", "docno"]).any()
     assert (result["query"] == "query " + result["qid"]).all()
     assert set(result["narrative"]) == {"why"}
-    assert set(result.columns) - {*TOPICS.columns, "docno", "score", "rank", "raw_score"} == {"text", "title"}
+    assert set(result.columns) - {*TOPICS.columns, "docno", "score", "rank", "raw_score"} == {
+        "text",
+        "title",
+    }
     pairs = list(zip(result["qid"], result["docno"], strict=True))
     assert list(result["text"].notna()) == [docno in RUNS["system0"][qid] for qid, docno in pairs]
-    assert list(result["title"] == result["docno"]) == [docno in RUNS["system1"][qid] for qid, docno in pairs]
+    assert list(result["title"] == result["docno"]) == [
+        docno in RUNS["system1"][qid] for qid, docno in pairs
+    ]
     assert len(orf_ir.Fusion(nothing, nothing)(TOPICS)) == 0
 
 
@@ -61,7 +78,9 @@ def test_fusion_of_rerankers_after_a_first_stage():
     first = Stored("system0", text=lambda rows: rows["docno"] + "!", docid=3)(TOPICS)
     before = first.copy()
     by_number = pt.apply.doc_score(lambda row: -float(row["docno"][1:]))
-    result = orf_ir.Fusion(pt.Transformer.identity(), by_number, method="borda", weights=[0, 1])(first)
+    result = orf_ir.Fusion(pt.Transformer.identity(), by_number, method="borda", weights=[0, 1])(
+        first
+    )
     assert first.equals(before)
     assert (result["text"] == result["docno"] + "!").all()
     assert set(result["docid"]) == {3}
@@ -73,16 +92,24 @@ def test_a_scorer_that_leaves_stale_ranks_is_not_taken_for_distances():
     reversing = pt.apply.generic(lambda rows: rows.assign(score=-rows["score"]))
     assert orders(orf_ir.Fusion(reversing)(first)) == {"1": ["b", "a"]}
     rising = reversing(first)
-    for step in (orf_ir.Fusion(pt.Transformer.identity()), orf_ir.Features(pt.Transformer.identity()) >> OIQReranker()):
+    for step in (
+        orf_ir.Fusion(pt.Transformer.identity()),
+        orf_ir.Features(pt.Transformer.identity()) >> OIQReranker(),
+    ):
         assert orders(step(rising)) == {"1": ["b", "a"]}
-        assert orders(step(pd.concat([rising, first.assign(qid="2")]))) == {"1": ["b", "a"], "2": ["a", "b"]}
+        assert orders(step(pd.concat([rising, first.assign(qid="2")]))) == {
+            "1": ["b", "a"],
+            "2": ["a", "b"],
+        }
 
 
 def test_cutoffs_compile_and_pickle():
     fusion = orf_ir.Fusion(GOOD, POOR)
     compiled = (fusion % 5).compile()
     assert (type(compiled), compiled.num_results, fusion.num_results) == (orf_ir.Fusion, 5, 1000)
-    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(compiled))(TOPICS), (fusion % 5)(TOPICS))
+    pd.testing.assert_frame_equal(
+        pickle.loads(pickle.dumps(compiled))(TOPICS), (fusion % 5)(TOPICS)
+    )
     assert "Fusion" in pt.schematic.draw(fusion)
 
 
@@ -103,7 +130,11 @@ def test_pyterrier_can_rebuild_each_from_its_attributes(pipeline):
 def test_grid_search_tunes_the_method_and_the_weights():
     fusion = orf_ir.Fusion(GOOD, POOR)
     pt.GridSearch(
-        fusion, {fusion: {"method": ["rrf", "combsum"], "weights": [(1, 9), (9, 1)]}}, TOPICS, JUDGEMENTS, "map"
+        fusion,
+        {fusion: {"method": ["rrf", "combsum"], "weights": [(1, 9), (9, 1)]}},
+        TOPICS,
+        JUDGEMENTS,
+        "map",
     )
     assert fusion.weights == (9, 1)
 
@@ -125,16 +156,22 @@ def test_features_mark_absence():
     result = orf_ir.Features(GOOD, FAIR)(TOPICS)
     assert orders(result) == orders(orf_ir.fuse([RUNS["system0"], RUNS["system1"]]))
     pairs = list(zip(result["qid"], result["docno"], strict=True))
-    expected = [[RUNS[name][qid].get(docno, np.nan) for name in ("system0", "system1")] for qid, docno in pairs]
+    expected = [
+        [RUNS[name][qid].get(docno, np.nan) for name in ("system0", "system1")]
+        for qid, docno in pairs
+    ]
     np.testing.assert_array_equal(np.stack(result["features"]), expected)
     np.testing.assert_array_equal(
-        np.stack(orf_ir.Features(GOOD, FAIR, missing=0)(TOPICS)["features"]), np.nan_to_num(expected)
+        np.stack(orf_ir.Features(GOOD, FAIR, missing=0)(TOPICS)["features"]),
+        np.nan_to_num(expected),
     )
 
 
 def test_features_after_a_first_stage_keep_its_rows():
     first = GOOD(TOPICS)
-    result = orf_ir.Features(pt.apply.doc_score(lambda row: -row["score"]), pt.Transformer.identity() % 1)(first)
+    result = orf_ir.Features(
+        pt.apply.doc_score(lambda row: -row["score"]), pt.Transformer.identity() % 1
+    )(first)
     pd.testing.assert_frame_equal(result.drop(columns="features"), first.reset_index(drop=True))
     expected = np.c_[-first["score"], first["score"].where(first["rank"] == 0)]
     np.testing.assert_array_equal(np.stack(result["features"]), expected)
@@ -142,7 +179,9 @@ def test_features_after_a_first_stage_keep_its_rows():
 
 def test_features_feed_learning_to_rank():
     ensemble = pytest.importorskip("sklearn.ensemble")
-    learner = pt.ltr.apply_learned_model(ensemble.RandomForestRegressor(10, max_depth=3, random_state=0))
+    learner = pt.ltr.apply_learned_model(
+        ensemble.RandomForestRegressor(10, max_depth=3, random_state=0)
+    )
     pipeline = orf_ir.Features(GOOD, POOR) >> learner
     pipeline.fit(TOPICS[:10], JUDGEMENTS)
     learned, poor = pt.Experiment([pipeline, POOR], TOPICS[10:], JUDGEMENTS, [AP])["AP"]
@@ -159,8 +198,12 @@ def test_a_real_engine_in_an_experiment(demo, tmp_path):
     fusion = orf_ir.Fusion(bm25, lsa, method="uir")
     offline = orf_ir.fuse([bm25(topics), lsa(topics)], "uir")
     assert orders(fusion(topics)) == orders(offline)
-    measured = pt.Experiment([fusion], topics, orf_ir.read_qrels(demo / "qrels.txt"), [AP])["AP"].item()
-    assert measured == pytest.approx(orf_ir.evaluate(offline, demo / "qrels.txt", "AP")["AP"].item())
+    measured = pt.Experiment([fusion], topics, orf_ir.read_qrels(demo / "qrels.txt"), [AP])[
+        "AP"
+    ].item()
+    assert measured == pytest.approx(
+        orf_ir.evaluate(offline, demo / "qrels.txt", "AP")["AP"].item()
+    )
 
 
 class Counting(Stored):
@@ -174,19 +217,29 @@ class Counting(Stored):
 def test_grid_search_retrieves_once_unless_it_varies_a_branch():
     branch, Counting.calls = Counting("system0"), 0
     fusion = orf_ir.Fusion({"good": branch, "poor": POOR}, method="rrf")
-    pt.GridSearch(fusion, {fusion: {"k": [1, 60], "weights": [(1, 9), (9, 1)]}}, TOPICS, JUDGEMENTS, "map")
+    pt.GridSearch(
+        fusion, {fusion: {"k": [1, 60], "weights": [(1, 9), (9, 1)]}}, TOPICS, JUDGEMENTS, "map"
+    )
     assert (Counting.calls, fusion.weights) == (1, (9, 1))
     grid = {branch: {"name": ["system1", "system0", "system2"]}, fusion: {"k": [1, 60]}}
     pt.GridSearch(fusion, grid, TOPICS, JUDGEMENTS, "map")
     assert branch.name == "system0"
-    assert orders(fusion(TOPICS)) == orders(orf_ir.Fusion(GOOD, POOR, method=fusion.method, weights=(9, 1))(TOPICS))
+    assert orders(fusion(TOPICS)) == orders(
+        orf_ir.Fusion(GOOD, POOR, method=fusion.method, weights=(9, 1))(TOPICS)
+    )
 
 
 def test_fit_keeps_given_values_and_treats_objects_as_strings():
-    fitted = orf_ir.Fusion([GOOD, POOR], method="rrf(k=60)", weights=[1, 2]).fit(TOPICS, JUDGEMENTS).method.method
+    fitted = (
+        orf_ir.Fusion([GOOD, POOR], method="rrf(k=60)", weights=[1, 2])
+        .fit(TOPICS, JUDGEMENTS)
+        .method.method
+    )
     assert (fitted.k, fitted.weights) == (60, (1, 2))
     assert (
-        orf_ir.Fusion(GOOD, POOR, method=orf_ir.method("oiq_copula")).fit(TOPICS, JUDGEMENTS).method.name
+        orf_ir.Fusion(GOOD, POOR, method=orf_ir.method("oiq_copula"))
+        .fit(TOPICS, JUDGEMENTS)
+        .method.name
         == "oiq_learned"
     )
 
@@ -214,6 +267,10 @@ def test_rerankers_fill_in_what_a_branch_missed():
     by_number = pt.apply.doc_score(lambda row: float(row["docno"][1:]) + len(row["query"]) * 0)
     features = orf_ir.Features(GOOD, FAIR, fill=[by_number, None])(TOPICS)
     assert len(features) == len(orf_ir.Fusion(GOOD, FAIR)(TOPICS))
-    assert np.array_equal(np.stack(features["features"])[:, 0], features["docno"].str[1:].astype(float))
+    assert np.array_equal(
+        np.stack(features["features"])[:, 0], features["docno"].str[1:].astype(float)
+    )
     fused = orf_ir.Fusion({"a": GOOD, "b": FAIR}, fill={"a": by_number}, weights=[1, 0])(TOPICS)
-    assert orders(fused) == {qid: sorted(docs, key=lambda d: -int(d[1:])) for qid, docs in orders(features).items()}
+    assert orders(fused) == {
+        qid: sorted(docs, key=lambda d: -int(d[1:])) for qid, docs in orders(features).items()
+    }

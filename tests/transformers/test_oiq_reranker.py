@@ -23,7 +23,9 @@ RESULTS = pd.DataFrame(
 @pytest.mark.parametrize("estimator", [None, "joint", "independent", "copula"])
 def test_named_columns_with_dates_directions_and_gaps(estimator):
     before = RESULTS.copy()
-    reranker = orf_ir.OIQReranker(["score", "recency", "price"], lower_is_better=["price"], estimator=estimator)
+    reranker = orf_ir.OIQReranker(
+        ["score", "recency", "price"], lower_is_better=["price"], estimator=estimator
+    )
     result = pickle.loads(pickle.dumps(reranker))(RESULTS)
     assert orders(result)["1"][:2] == ["best", "old"]
     assert list(result["rank"]) == [0, 1, 2, 3, 0]
@@ -31,7 +33,9 @@ def test_named_columns_with_dates_directions_and_gaps(estimator):
     assert RESULTS.equals(before)
 
 
-@pytest.mark.parametrize(("estimator", "method"), [(None, "oiq_copula"), ("joint", "oiq"), ("independent", "oiq_ind")])
+@pytest.mark.parametrize(
+    ("estimator", "method"), [(None, "oiq_copula"), ("joint", "oiq"), ("independent", "oiq_ind")]
+)
 def test_features_then_reranker_is_fusion(estimator, method):
     runs, qrels = campaign(0)
     retrievers = [pt.Transformer.from_df(as_frame(run)) for run in runs.values()]
@@ -44,12 +48,17 @@ def test_features_then_reranker_is_fusion(estimator, method):
 
 
 def test_a_reference_replaces_the_candidates():
-    result = orf_ir.OIQReranker("score", reference=pd.DataFrame({"score": [0, 5, 9.2, 10]}))(RESULTS)
+    result = orf_ir.OIQReranker("score", reference=pd.DataFrame({"score": [0, 5, 9.2, 10]}))(
+        RESULTS
+    )
     assert list(result["raw_score"]) == pytest.approx([2, 1, 1, 1, np.log2(4 / 3)])
 
 
 def test_a_lower_rank_is_better():
-    assert orders(orf_ir.OIQReranker(["rank"])(RESULTS.assign(rank=[1, 3, 0, 0, 2])))["1"][:2] == ["undated", "old"]
+    assert orders(orf_ir.OIQReranker(["rank"])(RESULTS.assign(rank=[1, 3, 0, 0, 2])))["1"][:2] == [
+        "undated",
+        "old",
+    ]
 
 
 def test_bad_features_are_explained():
@@ -66,10 +75,20 @@ def test_fitted_it_never_loses_to_its_best_feature_and_mixes_good_ones():
         return pd.concat(columns, axis=1, keys=["score", "other", "recency"]).reset_index(), qrels
 
     (training, labels), (results, qrels) = candidates(0), candidates(1)
-    weak, both = orf_ir.OIQReranker(["score", "recency"]), orf_ir.OIQReranker(["score", "other", "recency"])
-    runs = [results, weak(results), weak.fit(training, labels)(results), both.fit(training, labels)(results)]
+    weak, both = (
+        orf_ir.OIQReranker(["score", "recency"]),
+        orf_ir.OIQReranker(["score", "other", "recency"]),
+    )
+    runs = [
+        results,
+        weak(results),
+        weak.fit(training, labels)(results),
+        both.fit(training, labels)(results),
+    ]
     alone, equal, fitted, mixed = orf_ir.evaluate(runs, qrels)["AP"]
     assert equal < alone <= fitted < mixed - 0.1
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(both))(results), runs[-1])
     assert "learned={'score'" in repr(both)
-    assert "weights={'score': 3}" in repr(orf_ir.OIQReranker(["score", "other"], weights={"score": 3}))
+    assert "weights={'score': 3}" in repr(
+        orf_ir.OIQReranker(["score", "other"], weights={"score": 3})
+    )

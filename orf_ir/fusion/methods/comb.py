@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from orf_ir.arrays import Floats, offsets_of
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import Property, Weighted, parameter, per_run
 from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import Normalising, centred_scores, share
-from orf_ir.fusion.pool import Pool
 from orf_ir.information.rankings import ordered_sum
 from orf_ir.messages import InputError
 from orf_ir.ordering import best_first
@@ -38,7 +38,9 @@ class CombMNZ(Normalising, Weighted, name="combmnz"):
         return self.non_negative(pool)
 
     def score(self, pool: Pool) -> Floats:
-        listing = pool.listings if self.weights is None else pool.sum(self.run_weights(pool)[pool.run])
+        listing = (
+            pool.listings if self.weights is None else pool.sum(self.run_weights(pool)[pool.run])
+        )
         return super().score(pool) * listing
 
 
@@ -107,11 +109,17 @@ class CombMIN(_OrderStatistic, name="combmin"):
 class Convex(Weighted, name="convex"):
     """Weighted mean of scores scaled from each run's theoretical minimum to its top score (Bruch et al., 2023)."""
 
-    bounds: Any = per_run()  # 0 for BM25, -1 for cosines; by default 0, or the lowest score where that is negative
+    bounds: Any = (
+        per_run()
+    )  # 0 for BM25, -1 for cosines; by default 0, or the lowest score where that is negative
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:
-        floor = np.minimum(pool.lowest, 0) if self.bounds is None else np.array(self.bounds, np.float64)[:, None]
+        floor = (
+            np.minimum(pool.lowest, 0)
+            if self.bounds is None
+            else np.array(self.bounds, np.float64)[:, None]
+        )
         if (below := (pool.lowest < floor) & (pool.depths > 0)).any():
             run, query = np.argwhere(below)[0]
             raise InputError(
@@ -131,7 +139,9 @@ class DBSF(Weighted, name="dbsf"):
     def terms(self, pool: Pool) -> Floats:
         centred = centred_scores(pool)
         deviation = np.sqrt(pool.per_ranking(np.add, centred**2) / np.maximum(pool.depths - 1, 1))
-        return self.weigh(pool, 0.5 + centred / pool.spread(6 * np.where(deviation > 0, deviation, 1)))
+        return self.weigh(
+            pool, 0.5 + centred / pool.spread(6 * np.where(deviation > 0, deviation, 1))
+        )
 
 
 @dataclass(frozen=True)
@@ -146,7 +156,9 @@ class Mean(Normalising, Weighted, name="mean"):
 
 @dataclass(frozen=True)
 class _Floored(Normalising, Weighted):
-    floor: float = parameter(0.001, low=1e-6, high=1, grid=(0.0001, 0.001, 0.01, 0.1))  # or one 0 wipes out the rest
+    floor: float = parameter(
+        0.001, low=1e-6, high=1, grid=(0.0001, 0.001, 0.01, 0.1)
+    )  # or one 0 wipes out the rest
     properties = frozenset({Property.MONOTONICITY})
 
     def _floored(self, pool: Pool) -> Floats:
@@ -167,7 +179,9 @@ class Harmonic(_Floored, name="harmonic"):
     """Harmonic mean of normalised scores, each at least `floor`."""
 
     def score(self, pool: Pool) -> Floats:
-        inverses = pool.dense(1 / self._floored(pool), 1 / self.floor) * self.run_weights(pool)[:, None]
+        inverses = (
+            pool.dense(1 / self._floored(pool), 1 / self.floor) * self.run_weights(pool)[:, None]
+        )
         return ordered_sum(self.run_weights(pool)) / ordered_sum(inverses)
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from orf_ir.arrays import Floats
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import Method, Property, Weighted, parameter
-from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
 from orf_ir.information.copula import Adaptive
 from orf_ir.information.units import bits
@@ -64,5 +64,9 @@ class OIQIndependent(Coarse, Weighted, name="oiq_ind"):
 
     def terms(self, pool: Pool) -> Floats:
         if self.n is not None and self.n < pool.depths.max():
-            raise InputError(f"oiq_ind: n={self.n} is less than a run's depth of {pool.depths.max()}")
-        return self.weigh(pool, bits(pool.at_least, pool.spread(pool.sizes) if self.n is None else self.n))
+            raise InputError(
+                f"oiq_ind: n={self.n} is less than a run's depth of {pool.depths.max()}"
+            )
+        return self.weigh(
+            pool, bits(pool.at_least, pool.spread(pool.sizes) if self.n is None else self.n)
+        )

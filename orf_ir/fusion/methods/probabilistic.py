@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from orf_ir.arrays import Floats, Ints
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import parameter
 from orf_ir.fusion.normalisation import Normalising
-from orf_ir.fusion.pool import Pool
 from orf_ir.fusion.training import Tabled, Training
 
 _BAYES_EDGES = np.array([0, 5, 10, 15, 20, 30, 100, 200, 500, 1000])
@@ -16,7 +16,9 @@ _BAYES_FLOOR = 0.001
 _SEGMENT_EDGES = np.array([0, *(10 * 2**power - 5 for power in range(10))])
 
 
-def _totals(training: Training, width: int, tally: Callable[[Pool, Floats], tuple[Ints, Floats]]) -> Floats:
+def _totals(
+    training: Training, width: int, tally: Callable[[Pool, Floats], tuple[Ints, Floats]]
+) -> Floats:
     """Runs × `width` sums. `tally` gives each entry's cell and what it adds there."""
     totals = np.zeros((training.n_runs, width + 1))
     for pool, hits in training.hits():
@@ -52,7 +54,9 @@ class PosFuse(Tabled, name="posfuse"):
     def fit_table(self, training: Training) -> Floats:
         depth = max(int(judged.pool.depths.max()) for judged in training.pools)
         reached = _totals(training, depth, lambda pool, hits: (pool.places, np.ones(len(hits))))
-        return _totals(training, depth, lambda pool, hits: (pool.places, hits)) / np.maximum(reached, 1)
+        return _totals(training, depth, lambda pool, hits: (pool.places, hits)) / np.maximum(
+            reached, 1
+        )
 
     def terms(self, pool: Pool) -> Floats:
         return pool.shared_in_ties(self.look_up(pool, pool.places))
@@ -68,7 +72,9 @@ class SlideFuse(PosFuse, name="slidefuse"):
         totals = np.pad(self.table_array.cumsum(axis=1), ((0, 0), (1, 0)))
         start = np.maximum(pool.places - self.w, 0)
         stop = np.minimum(pool.places + self.w + 1, pool.spread(pool.depths))
-        low, high = (totals[pool.run, np.minimum(end, totals.shape[1] - 1)] for end in (start, stop))
+        low, high = (
+            totals[pool.run, np.minimum(end, totals.shape[1] - 1)] for end in (start, stop)
+        )
         return pool.shared_in_ties((high - low) / (stop - start))
 
 
@@ -102,7 +108,9 @@ class SegFuse(Normalising, Tabled, name="segfuse"):
         return _band_precisions(training, _SEGMENT_EDGES)
 
     def terms(self, pool: Pool) -> Floats:
-        return pool.shared_in_ties(self.look_up(pool, _band(pool, _SEGMENT_EDGES))) * (1 + self.non_negative(pool))
+        return pool.shared_in_ties(self.look_up(pool, _band(pool, _SEGMENT_EDGES))) * (
+            1 + self.non_negative(pool)
+        )
 
 
 @dataclass(frozen=True)
@@ -113,7 +121,9 @@ class BayesFuse(Tabled, name="bayesfuse"):
         return _band_precisions(training, _BAYES_EDGES)
 
     def terms(self, pool: Pool) -> Floats:
-        chances = np.clip(self.look_up(pool, _band(pool, _BAYES_EDGES)), _BAYES_FLOOR, 1 - _BAYES_FLOOR)
+        chances = np.clip(
+            self.look_up(pool, _band(pool, _BAYES_EDGES)), _BAYES_FLOOR, 1 - _BAYES_FLOOR
+        )
         return pool.shared_in_ties(_log_odds(chances) - _log_odds(np.array(_BAYES_FLOOR)))
 
     def score(self, pool: Pool) -> Floats:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from orf_ir.arrays import Floats
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import Property, Weighted, parameter
-from orf_ir.fusion.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,9 @@ class RRF(Weighted, name="rrf"):
 class RBC(Weighted, name="rbc"):
     """Rank-biased centroid: the sum of (1 - phi) · phi^(rank - 1) (Bailey et al., 2017)."""
 
-    phi: float = parameter(0.95, low=0.01, high=0.99999, grid=(0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995))
+    phi: float = parameter(
+        0.95, low=0.01, high=0.99999, grid=(0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995)
+    )
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from orf_ir.arrays import Floats, positions_within
+from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import Property, Weighted
 from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import borda_points
-from orf_ir.fusion.pool import Pool
 from orf_ir.information import dominance
 from orf_ir.ordering import best_first, rank_order
 
@@ -46,7 +46,9 @@ class PureCondorcet(Copeland, name="condorcet_pure"):
         order = best_first(pool.query, margins)
         ahead = positions_within(pool.sizes) + 1
         behind = pool.sizes[pool.query] - ahead
-        ends = np.flatnonzero(np.cumsum(margins[order]) == ahead * behind)  # each query's scores sum to 0
+        ends = np.flatnonzero(
+            np.cumsum(margins[order]) == ahead * behind
+        )  # each query's scores sum to 0
         scores = np.empty(pool.n_documents)
         scores[order] = behind[ends].repeat(np.diff(ends, prepend=-1))
         return scores

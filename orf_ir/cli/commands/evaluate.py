@@ -1,0 +1,33 @@
+"""Measure runs against qrels."""
+
+from argparse import ArgumentParser, Namespace
+
+from orf_ir.cli import given, options, output
+from orf_ir.io.filters import Filters
+from orf_ir.io.suites import collections_of
+
+EXAMPLES = (
+    "evaluate runs/ --qrels qrels.txt -M 'AP(rel=2)' nDCG@10",
+    "evaluate run.trec --qrels round1.txt --qrels round2.txt --per-query",
+    "evaluate --suite beir/* -M nDCG@10 --drop-self",
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_runs(parser)
+    options.add_qrels(parser)
+    options.add_suite(parser)
+    options.add_measures(parser)
+    options.add_table(parser)
+    parser.add_argument(
+        "--per-query", action="store_true", help="a row for each run and query, then the mean"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from orf_ir.reports.evaluation import evaluate_collections
+
+    collections = collections_of(**given.judged_runs(arguments))
+    filters = Filters(**given.filter_options(arguments))
+    report = evaluate_collections(collections, arguments.measures, filters, arguments.per_query)
+    output.print_report(report, arguments)

@@ -1,0 +1,45 @@
+"""Fuse runs into one."""
+
+from argparse import ArgumentParser, Namespace
+
+from orf_ir.api.feedback import add_feedback, content_of
+from orf_ir.cli import given, options, output
+from orf_ir.fusion.driver import fuse_runs
+from orf_ir.io.filters import Filters
+from orf_ir.io.runs.coverage import check_fusable
+from orf_ir.io.runs.writing import RunWriter
+from orf_ir.parameters import depth_limit
+
+EXAMPLES = (
+    "fuse runs/ --tag mine -o mine.trec",
+    "fuse bm25.trec dense.trec -m 'rrf(k=20, weights=[2, 1])' --depth 100",
+    "fuse bm25.trec dense.trec --index terms/ --vectors vectors.npy --docnos docs.jsonl",
+    "fuse bm25=new-a.trec dense=new-b.trec --model model.json",
+)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_runs(parser)
+    options.add_method(parser)
+    options.add_content(parser)
+    parser.add_argument(
+        "--depth", type=int, default=1000, help="the most documents for a query (default: 1000)"
+    )
+    parser.add_argument("--tag", help="the run's tag (default: the method's name)")
+    options.add_output(
+        parser,
+        "TREC lines, or .json, .jsonl, .csv or .parquet; .gz compresses (default: standard output)",
+    )
+
+
+def run(arguments: Namespace) -> None:
+    method = given.method(arguments)
+    depth = depth_limit(arguments.depth)
+    filters = Filters(**given.filter_options(arguments))
+    tag = method.name if arguments.tag is None else arguments.tag
+    writer = RunWriter.for_path(arguments.output, tag)
+    with output.open_output(arguments) as stream:
+        content = content_of(arguments.index, given.vectors(arguments))
+        runs = check_fusable(filters.runs(given.runs(arguments)))
+        method = add_feedback(method, content, runs)
+        writer.write(stream, fuse_runs(runs, method, depth, writer.encode))

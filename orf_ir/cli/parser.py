@@ -1,0 +1,88 @@
+"""The command line's grammar, put together from the modules in `commands`."""
+
+import os
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+from importlib import import_module
+
+from orf_ir import __version__
+
+# In the order of the help. Each module has a summary as its docstring, `EXAMPLES`,
+# `add_arguments` and `run`.
+COMMANDS = (
+    "fuse",
+    "evaluate",
+    "compare",
+    "leaderboard",
+    "fit",
+    "pool",
+    "index",
+    "inspect",
+    "explain",
+    "check",
+    "methods",
+)
+EXAMPLES = (
+    "fuse runs/ -o fused.trec",
+    "evaluate fused.trec runs/ --qrels qrels.txt -M AP nDCG@10",
+    "compare runs/ --qrels qrels.txt --format latex",
+    "fuse --help",
+)
+
+
+def parse(argv: Sequence[str] | None) -> Namespace:
+    """The arguments of one command. Their `run` is the function that carries it out."""
+    parser = build_parser()
+    arguments, left_over = parser.parse_known_args(argv)
+    takes_runs = hasattr(arguments, "runs")
+    if left_over and (not takes_runs or any(word.startswith("-") for word in left_over)):
+        parser.error(f"unrecognized arguments: {' '.join(left_over)}")
+    if takes_runs:
+        _move_runs_out_of_measures(arguments)
+        # Runs may come after options too.
+        arguments.runs += left_over
+    return arguments
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="orf-ir",
+        description="Fuse, evaluate and compare retrieval runs.",
+        epilog=_epilog(EXAMPLES),
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"orf-ir {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        command = import_module(f"orf_ir.cli.commands.{name}")
+        subparser = subparsers.add_parser(
+            name,
+            help=command.__doc__,
+            description=command.__doc__,
+            epilog=_epilog(command.EXAMPLES),
+            formatter_class=RawDescriptionHelpFormatter,
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    return parser
+
+
+def _epilog(examples: Sequence[str]) -> str:
+    lines = [f"  orf-ir {example}" for example in examples]
+    return "\n".join(["examples:", *lines])
+
+
+def _move_runs_out_of_measures(arguments: Namespace) -> None:
+    """-M takes several words, so argparse also gives it the runs that follow the measures."""
+    words = getattr(arguments, "measures", None)
+    if not words:
+        return
+    first, *others = words
+    runs = [word for word in others if _names_a_run(word)]
+    arguments.runs += runs
+    arguments.measures = [first, *(word for word in others if word not in runs)]
+
+
+def _names_a_run(word: str) -> bool:
+    path = word.split("=")[-1]
+    return "/" in word or os.path.exists(path)  # noqa: PTH110 - Path raises on a very long word

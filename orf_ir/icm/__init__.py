@@ -1,0 +1,1 @@
+"""The Information Contrast Model in search: scoring, retrieval and feedback."""

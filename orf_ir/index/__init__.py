@@ -1,0 +1,1 @@
+"""Text analysis, the term index, vectors, and their storage."""

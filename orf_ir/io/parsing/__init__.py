@@ -1,0 +1,1 @@
+"""From the bytes of a run or of qrels to checked rows."""

@@ -1,0 +1,1 @@
+"""Runs: loading them, storing them by query, and writing them."""

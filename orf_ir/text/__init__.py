@@ -1,1 +1,0 @@
-"""Texts as outcomes: analysis, term statistics, information per feature and query-document scores."""

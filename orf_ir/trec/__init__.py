@@ -1,1 +1,0 @@
-"""Reading, writing and checking runs, qrels and topics."""

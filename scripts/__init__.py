@@ -1,0 +1,1 @@
+"""Experiments, benchmarks and generated pages. Run one as `python -m scripts.NAME`."""

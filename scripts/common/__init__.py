@@ -1,0 +1,1 @@
+"""Data and tables that several scripts share."""

@@ -1,0 +1,1 @@
+"""Writes the generated pages and the demo's runs."""

@@ -1,0 +1,1 @@
+"""The experiments behind the pages in docs/results/."""

@@ -1,0 +1,191 @@
+"""Fusion with no labels and no documents, against RRF, on the run sets and collections in ORF_IR_DATA."""
+
+import argparse
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+import orf_ir
+from orf_ir.fusion.registry import all_methods
+from orf_ir.information.copula import Adaptive, CopulaConstants
+from orf_ir.io.runs.store import RunSet
+from scripts.common.collections import collections, data_folder
+from scripts.common.reporting import left_out, percent, print_rows, summary
+from scripts.common.run_sets import BenchSet, by_family, run_sets, stacked
+
+RIVALS = ["combsum", "combmnz", "dbsf", "copeland"]
+GRID = [
+    CopulaConstants(*values)
+    for values in product((0.3, 0.4, 0.5), (2, 3, 4), (1, 1.5, 2), (4, 5, 6))
+]
+WITHOUT = {
+    "scores": CopulaConstants(score_share=0),
+    "agreement": CopulaConstants(agreement_power=0),
+    "the fading of agreement among few runs": CopulaConstants(witnesses=0),
+    "the discount of similar runs": CopulaConstants(sharpness=1000),
+}
+COPIES = 5
+Rows = Iterator[dict[str, object]]
+
+
+@dataclass(frozen=True)
+class Variant(orf_ir.Method):
+    """The default with other constants."""
+
+    constants: CopulaConstants
+    name = "variant"
+    breaks_ties = False
+
+    def score(self, pool: orf_ir.Pool) -> np.ndarray:
+        return Adaptive(pool, np.ones(pool.n_runs), self.constants).information()
+
+
+def changes_of(
+    methods: Sequence[str | orf_ir.Method], sets: Iterator[BenchSet]
+) -> dict[str, np.ndarray]:
+    return by_family(sets, lambda one: [one.change(method) for method in methods])
+
+
+def summarised(
+    names: Sequence[str], changes: np.ndarray, unit: str = "families", **first: object
+) -> Rows:
+    return (
+        {**first, "method": name, **summary(own, unit)}
+        for name, own in zip(names, changes, strict=True)
+    )
+
+
+def held_out() -> Rows:
+    changes = stacked(changes_of([*map(Variant, GRID), "oiq_copula", *RIVALS], run_sets()))
+    grid, rest = changes[: len(GRID)], changes[len(GRID) :]
+    yield from summarised(["oiq_copula, each family left out"], left_out(grid)[None])
+    yield from summarised(["oiq_copula, as shipped", *RIVALS], rest)
+
+
+def families() -> Rows:
+    methods = ["oiq_copula", "combsum"]
+    for family, changes in changes_of(methods, run_sets()).items():
+        cells = (" / ".join(map(percent, own)) for own in changes)
+        yield {"family": family, **dict(zip(methods, cells, strict=True))}
+
+
+def steps() -> Rows:
+    variants = ["oiq_copula", *map(Variant, WITHOUT.values())]
+    return summarised(
+        ["oiq_copula", *(f"without {step}" for step in WITHOUT)],
+        stacked(changes_of(variants, run_sets())),
+    )
+
+
+def registry() -> Rows:
+    methods = [
+        name for name, kind in all_methods().items() if name != "rrf" and not kind().needs_training
+    ]
+    changes = stacked(changes_of(methods, run_sets()))
+    order = np.argsort(-changes[..., 0].mean(axis=1))
+    return summarised([methods[place] for place in order], changes[order])
+
+
+def hybrid() -> Rows:
+    methods = ["oiq_copula", "combsum", "dbsf"]
+    sets = (BenchSet.at(collection.folder) for collection in collections())
+    yield from summarised(methods, stacked(changes_of(methods, sets)), "collections", topics="all")
+    yield from summarised(
+        methods, short_lists(methods), "collections", topics="NFCorpus, ≤ 10 BM25 hits"
+    )
+
+
+def short_lists(methods: Sequence[str]) -> np.ndarray:
+    folder = data_folder() / "collections" / "nfcorpus"
+    nfcorpus, hits = (
+        BenchSet.at(folder),
+        orf_ir.read_run(next(folder.glob("runs/bm25*"))).groupby("qid").size(),
+    )
+    short = np.isin(nfcorpus.qrels.qids.to_pylist(), hits.index[hits <= 10])
+    return np.array([[nfcorpus.change(method, short)] for method in methods])
+
+
+def subsets() -> Rows:
+    methods = ["oiq_copula", "combsum"]
+
+    def drawn(one: BenchSet, size: int) -> np.ndarray | None:
+        if len(one.runs.runs) <= size:
+            return None
+        changes = []
+        for seed in range(6):
+            part = replace(one)
+            chosen = np.random.default_rng([size, seed]).choice(
+                len(one.runs.runs), size, replace=False
+            )
+            vars(part)["runs"] = RunSet([one.runs.runs[run] for run in chosen])
+            changes.append([part.change(method) for method in methods])
+        return np.mean(changes, axis=0)
+
+    for size in (2, 3, 5):
+        yield from summarised(
+            methods, stacked(by_family(run_sets(), lambda one: drawn(one, size))), runs=size
+        )  # noqa: B023
+
+
+def with_noisy_copies(one: BenchSet, noise: float, dropped: float = 0) -> BenchSet:
+    """Adds copies of the weakest run, with Gaussian noise of `noise` times each query's deviation on the scores."""
+    topics = one.qrels.qids.to_pylist()
+    runs = {
+        name: orf_ir.read_run(one.source / name, skip_bad_rows=True, topics=topics)
+        for name in one.runs.names
+    }
+    weakest = runs[orf_ir.evaluate(runs, one.qrels, one.measures[0]).iloc[:, 0].idxmin()]
+    spread = weakest.groupby("qid")["score"].transform("std").fillna(0).replace(0, 1)
+    random = np.random.default_rng(0)
+    for copy in range(COPIES):
+        scores = weakest["score"] + noise * spread * random.normal(size=len(weakest))
+        runs[f"copy {copy}"] = weakest[["qid", "docno"]].assign(score=scores)[
+            random.random(len(weakest)) >= dropped
+        ]
+    return replace(one, source=runs)
+
+
+def cost_of_copies(
+    one: BenchSet, methods: Sequence[str], noise: float, dropped: float = 0
+) -> np.ndarray:
+    copied = with_noisy_copies(one, noise, dropped)
+    return np.array(
+        [
+            copied.per_topic(method)[0].mean() / one.per_topic(method)[0].mean() - 1
+            for method in methods
+        ]
+    )
+
+
+def copies() -> Rows:
+    methods, cases = ["oiq_copula", "rrf", "combsum"], ((0.05, 0), (0.25, 0), (1, 0), (0.25, 0.2))
+    costs = by_family(
+        run_sets(), lambda one: [cost_of_copies(one, methods, *case) for case in cases]
+    )
+    for (noise, dropped), row in zip(cases, np.mean(list(costs.values()), axis=0), strict=True):
+        yield {
+            "noise": f"{noise:g}",
+            "rows dropped": f"{dropped:.0%}",
+            **dict(zip(methods, map(percent, row), strict=True)),
+        }
+
+
+def main() -> None:
+    tables = {
+        table.__name__: table
+        for table in (held_out, families, steps, hybrid, subsets, copies, registry)
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(tables)} (default: all)"
+    )
+    warnings.simplefilter("ignore", orf_ir.Note)
+    for name in parser.parse_args().tables or tables:
+        print_rows(tables[name](), name)
+
+
+if __name__ == "__main__":
+    main()
