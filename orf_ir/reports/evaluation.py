@@ -98,7 +98,8 @@ def evaluate_collections(
     if per_query and "" not in collections:
         raise InputError("a suite has no values for each query; evaluate one of its collections")
     parsed, results = parse_measures(measures), {}
-    for name, (runs, qrels) in collections.items():
+    for name, one in collections.items():
+        runs, qrels = one.runs, one.qrels
         evaluator = Evaluator(parsed, filters.qrels(qrels))
         results[name] = shared.measure_runs(
             judged_part(filters.runs(runs), evaluator.qrels), evaluator
