@@ -26,7 +26,7 @@ from orf_ir.io.datasets import dataset_name
 from orf_ir.io.files import is_path, naming, open_bytes, read_text
 from orf_ir.io.parsing.layout import DOCNO_NAMES, plain_name
 from orf_ir.io.parsing.rows import Rows, frame_ids, id_text, is_frame
-from orf_ir.io.qrels import Qrels, load_qrels
+from orf_ir.io.qrels import Merge, Qrels, load_qrels
 from orf_ir.io.runs.loading import load_runs, retrieved
 from orf_ir.io.runs.spill import Spill
 from orf_ir.io.runs.store import Batch, Run, RunSet, Segment
@@ -52,6 +52,7 @@ class Reading(TypedDict, total=False):
             sum of its passages' ("sum").
         variants: the text between a topic's id and its query variant's. Each variant becomes a run of its own.
         skip_bad_rows: drop unreadable rows of runs, and count them in a note.
+        merge: the rule for a document that the qrels label in different ways.
     """
 
     topics: TopicsLike | None
@@ -61,6 +62,7 @@ class Reading(TypedDict, total=False):
     aggregate: Aggregate
     variants: str | None
     skip_bad_rows: bool
+    merge: Merge | None
 
 
 @dataclass(frozen=True)
@@ -156,6 +158,15 @@ class Filters:
     aggregate: str = "max"
     variants: str | None = None
     skip_bad_rows: bool = False
+    merge: Merge | None = None
+
+    @classmethod
+    def from_keywords(cls, function: str, reading: Reading) -> "Filters":
+        """The filters that a public function was given as `**reading`."""
+        for keyword in reading:
+            if keyword not in Reading.__annotations__:
+                raise TypeError(f"{function}() got an unexpected keyword argument {keyword!r}")
+        return cls(**reading)
 
     def __post_init__(self) -> None:
         choice(self.aggregate, "aggregate", AGGREGATES)
@@ -183,6 +194,10 @@ class Filters:
 
     @property
     def any(self) -> bool:
+        return self.changes_runs
+
+    @property
+    def changes_runs(self) -> bool:
         return self.changes_rows or self.topics is not None or self.variants is not None
 
     def keeping_excluded(self) -> "Filters":
@@ -204,7 +219,7 @@ class Filters:
 
     def qrels(self, source: Any) -> Qrels:
         """Read the qrels. A residual collection lacks the excluded documents' judgements too."""
-        qrels = load_qrels(source)
+        qrels = load_qrels(source, self.merge)
         if self.qids is not None:
             self._require_topics(qrels.qids, "qrels")
             qrels = qrels.at(np.flatnonzero(places_among(qrels.qids, self.qids) >= 0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pyarrow.compute as pc
@@ -30,6 +30,9 @@ from orf_ir.io.parsing.rows import Rows, is_frame
 from orf_ir.io.query_order import number_queries
 from orf_ir.messages import BadRowError, InputError, count, note
 from orf_ir.threads import cached
+
+Merge: TypeAlias = Literal["first", "majority", "max"]
+MERGE_RULES = get_args(Merge)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +104,7 @@ class Qrels:
         return np.bincount(self.query[self.labels >= least], minlength=len(self))
 
 
-def load_qrels(source: Any) -> Qrels:
+def load_qrels(source: Any, merge: Merge | None = None) -> Qrels:
     """Qrels from a path, "irds:NAME", a DataFrame or a {qid: {docno: label}} dict; or from several, merged."""
     if isinstance(source, Qrels):
         return source
@@ -128,7 +131,7 @@ def load_qrels(source: Any) -> Qrels:
         join_texts(subtopics),
     )
     with naming(" and ".join(dict.fromkeys(labels))):
-        return _merged(rows)
+        return _merged(rows, merge)
 
 
 def _read(source: Any, label: str) -> list[Rows]:
@@ -144,7 +147,7 @@ def _read(source: Any, label: str) -> list[Rows]:
     return parts
 
 
-def _merged(rows: Rows) -> Qrels:
+def _merged(rows: Rows, merge: Merge | None) -> Qrels:
     assert rows.subtopics is not None
     qids, query = number_queries(rows.qids)
     labels, encoded = rows.numbers["label"], pc.dictionary_encode(rows.subtopics)
@@ -156,6 +159,16 @@ def _merged(rows: Rows) -> Qrels:
     subtopic = subtopic[to_numpy(encoded.indices)] + 1
     document, firsts = _number_pairs(query, to_numpy(pc.dictionary_encode(rows.docnos).indices))
     judgement, distinct = _number_pairs(document, subtopic)
+    if merge is not None:
+        votes = np.zeros(len(labels))
+        if merge == "max":
+            votes = labels
+        elif merge == "majority":
+            vote, _ = _number_pairs(judgement, np.unique(labels, return_inverse=True)[1])
+            votes = np.bincount(vote)[vote]
+        order = np.lexsort((-votes, judgement))
+        labels = labels[order[starts_group(judgement[order])]][judgement]
+        rows = Rows(rows.qids, rows.docnos, {"label": labels}, rows.subtopics)
     if (differs := labels != labels[distinct][judgement]).any():
         row = int(differs.argmax())
         raise InputError(
