@@ -1,6 +1,7 @@
 """A fitted method, and its file."""
 
-import json
+import hashlib
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from itertools import combinations
@@ -12,14 +13,20 @@ from orf_ir.arrays import Floats
 from orf_ir.fusion import registry
 from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import ByName, Method, require_same_runs
-from orf_ir.io.files import naming, read_text, replacing
+from orf_ir.io.files import naming
 from orf_ir.io.runs.loading import default_names
+from orf_ir.learning.stored import StoredFormat
 from orf_ir.messages import InputError
 from orf_ir.type_aliases import FilePath
 
-_FORMAT = "orf_ir.model"
-_VERSION = 2
-_FEEDBACK = ("feedback", "feedback_terms", "feedback_weight", "vector_share", "smoothing")
+_FILE = StoredFormat("orf_ir.model", version=3, noun="model", writer="`orf-ir fit`")
+_FEEDBACK_PARAMETERS = (
+    "feedback",
+    "feedback_terms",
+    "feedback_weight",
+    "vector_share",
+    "smoothing",
+)
 
 
 @dataclass(frozen=True)
@@ -29,9 +36,12 @@ class Model(Method):
     Attributes:
         method: the method, with its per-run values in the order of `runs`.
         runs: the names of the runs that it was fitted on. It refuses others; see `renamed`.
-        feedback: the parameters of `ICMFeedback`, if it was fitted with the documents.
-        top_scores: for each run, the lowest and the highest of its best scores on the training queries.
-        sources: for each run, the description of the transformer that it came from, if any.
+        feedback: the parameters of `ICMFeedback`, if the model was fitted with the documents. Such
+            a model needs the documents whenever it ranks; see `without_feedback`.
+        top_scores: for each run, the lowest and the highest of its best scores on the training
+            queries. They show when two unnamed runs have changed places.
+        sources: for each run, a digest of the transformer that it came from, if any. They serve
+            the same purpose, and hold no paths.
     """
 
     method: Method
@@ -57,15 +67,29 @@ class Model(Method):
         if isinstance(names, Mapping):
             require_same_runs(self.runs, [*self.runs, *names], "the model")
             names = [names.get(name, name) for name in self.runs]
-        if (
-            isinstance(names, str)
-            or len(set(names)) != len(self.runs)
-            or len(names) != len(self.runs)
-        ):
+        one_for_each = len(names) == len(self.runs) and len(set(names)) == len(names)
+        if isinstance(names, str) or not one_for_each:
             raise InputError(
                 f"the model needs a different name for each of its runs: {', '.join(self.runs)}"
             )
         return replace(self, method=self.method.for_runs(self.runs), runs=tuple(names))
+
+    def without_feedback(self) -> "Model":
+        """The model's fusion alone, for ranking where the documents are not at hand.
+
+        Returns:
+            A new model with the same weights and no feedback.
+        """
+        return replace(self, feedback=None)
+
+    def refuse_to_drop_feedback(self) -> None:
+        """Raise InputError if the model has feedback. Callers that have no documents use this."""
+        if self.feedback:
+            raise InputError(
+                "the model was fitted with feedback, which needs the documents: give an index or"
+                " vectors, or in a pipeline write (Fusion(...) >> ICMFeedback(...)), brackets"
+                " included. For its fusion alone, use model.without_feedback()"
+            )
 
     def for_runs(self, names: Sequence[str]) -> Method:
         """The fitted method, with its per-run values in the order of `names`."""
@@ -74,27 +98,36 @@ class Model(Method):
             return method
         advice = ". Name the runs as the model does (NAME=PATH, or a dict), or use model.renamed"
         require_same_runs(self.runs, names, "the model", advice)
-        per_run = (spec.name for spec in fields(method) if spec.metadata.get("per_run"))
-        named = {
-            key: ByName(zip(self.runs, values, strict=True))
-            for key in per_run
-            if (values := getattr(method, key))
-        }
-        return method.changed(**named).for_runs(names)
+        by_name = {}
+        for spec in fields(method):
+            values = getattr(method, spec.name)
+            if spec.metadata.get("per_run") and values is not None:
+                by_name[spec.name] = ByName(zip(self.runs, values, strict=True))
+        return method.changed(**by_name).for_runs(names)
 
     def check(self, names: Sequence[str], pool: Callable[[], Pool]) -> None:
         """Refuse two unnamed runs that each score on the other's scale."""
         if not self.top_scores or list(names) != default_names(len(self.runs)):
             return
-        tops, (low, high) = top_scores(pool()), np.array(self.top_scores).T[:, :, None]
-        present = ~np.isnan(tops)
-        fits = [((tops[run] >= low) & (tops[run] <= high)).sum(axis=1) for run in range(len(names))]
+        now = top_scores(pool())
         for one, other in combinations(range(len(names)), 2):
-            apart = high[one] < low[other] or high[other] < low[one]
-            if apart and all(
-                2 * fits[a][b] > present[a].sum() > 0 for a, b in ((one, other), (other, one))
-            ):
+            range_of_one, range_of_other = self.top_scores[one], self.top_scores[other]
+            if _overlap(range_of_one, range_of_other):
+                continue
+            if _mostly_in(now[one], range_of_other) and _mostly_in(now[other], range_of_one):
                 raise swapped(one, other, "each has the scores that the other had in training")
+
+    def check_sources(self, transformers: Sequence[object]) -> None:
+        """Refuse unnamed transformers that are not in the order in which they were fitted."""
+        if len(self.sources) != len(transformers):
+            return
+        now = source_digests(transformers)
+        moved = [run for run, digest in enumerate(now) if digest != self.sources[run]]
+        for run in moved:
+            for former in moved:
+                if now[run] == self.sources[former]:
+                    evidence = f"{transformers[run]!r:.80} was run {former + 1}"
+                    raise swapped(min(run, former), max(run, former), evidence)
 
     def __repr__(self) -> str:
         return f"fitted {self.method!r}"
@@ -106,32 +139,50 @@ class Model(Method):
             path: the file to write.
         """
         method = self.method.for_runs(self.runs)
-        stored = {
-            "format": _FORMAT,
-            "version": _VERSION,
+        # Defaults are stored too, so that a later release's defaults cannot change the model.
+        parameters = {spec.name: getattr(method, spec.name) for spec in fields(method)}
+        contents = {
             "method": self.name,
             "runs": self.runs,
-            # Defaults are stored too, so that a later release's defaults cannot change the model.
-            "parameters": {spec.name: getattr(method, spec.name) for spec in fields(method)},
+            "parameters": parameters,
             "given": sorted(method.given),
-            "feedback": self.feedback and dict(self.feedback),
+            "feedback": dict(self.feedback) if self.feedback else None,
             "top_scores": self.top_scores,
             "sources": self.sources,
         }
-        with replacing(path) as stream:
-            stream.write(json.dumps(stored, indent=1).encode() + b"\n")
+        _FILE.write(path, contents)
 
 
 def top_scores(pool: Pool) -> Floats:
-    """Runs × queries, with NaN where a run has none."""
+    """Each run's best score for each query (runs × queries), or NaN where it lists nothing."""
     return np.where(pool.depths > 0, pool.highest, np.nan)
+
+
+def _overlap(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    return max(one[0], other[0]) <= min(one[1], other[1])
+
+
+def _mostly_in(scores: Floats, bounds: tuple[float, float]) -> bool:
+    low, high = bounds
+    inside = np.count_nonzero((scores >= low) & (scores <= high))
+    return bool(inside > np.count_nonzero(~np.isnan(scores)) / 2)
 
 
 def swapped(one: int, other: int, evidence: str) -> InputError:
     return InputError(
-        f"runs {one + 1} and {other + 1} seem to have changed places since the model was fitted: {evidence}."
-        " Put them back, or give the runs names"
+        f"runs {one + 1} and {other + 1} seem to have changed places since the model was fitted:"
+        f" {evidence}. Put them back, or give the runs names"
     )
+
+
+def source_digests(transformers: Sequence[object]) -> tuple[str, ...]:
+    """Recognise transformers by their descriptions, without keeping the paths that those hold."""
+    descriptions = [re.sub(r" at 0x[0-9a-fA-F]+", "", repr(one))[:300] for one in transformers]
+    return tuple(map(_digest, descriptions))
+
+
+def _digest(description: str) -> str:
+    return hashlib.sha256(description.encode(errors="replace")).hexdigest()[:16]
 
 
 def load_model(path: FilePath) -> Model:
@@ -143,33 +194,33 @@ def load_model(path: FilePath) -> Model:
     Returns:
         The model.
     """
-    text = read_text(path)
+    stored = _FILE.read(path)
     with naming(path):
-        try:
-            stored = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"it is not a model file: {error}") from None
-        if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-            raise InputError("it is not a model file; `orf-ir fit` writes one")
-        if stored.get("version") not in (1, _VERSION):
-            raise InputError(
-                f"its format is version {stored.get('version')}, and this release reads 1 to {_VERSION}"
-            )
         match stored:
-            case {"method": str(name), "runs": list(runs), "parameters": dict(settings)}:
-                return _model(registry.method(name, **settings), tuple(map(str, runs)), stored)
-        raise InputError("the model lacks its method, runs or parameters")
+            case {"method": str(name), "runs": list(runs), "parameters": dict(parameters)}:
+                method = registry.method(name, **parameters)
+            case _:
+                raise InputError("the model lacks its method, runs or parameters")
+        try:
+            return _stored_model(method, tuple(map(str, runs)), stored)
+        except InputError:
+            raise
+        except (TypeError, ValueError, KeyError) as error:
+            raise InputError(f"the model is damaged: {error!r}") from None
 
 
-def _model(method: Method, runs: tuple[str, ...], stored: dict[str, Any]) -> Model:
-    try:
-        # Version 1 does not say which values were given, so there all that can be tuned is taken to have been.
-        given = set(stored.get("given", method.given - set(method.tunable())))
-        tops = tuple((float(low), float(high)) for low, high in stored.get("top_scores", ()))
-        feedback = stored.get("feedback") and {name: stored["feedback"][name] for name in _FEEDBACK}
-        sources = tuple(map(str, stored.get("sources", ())))
-    except (TypeError, ValueError, KeyError) as error:
-        raise InputError(f"the model is damaged: {error!r}") from None
-    if len(set(runs)) < len(runs) or {len(tops), len(sources)} - {0, len(runs)}:
+def _stored_model(method: Method, runs: tuple[str, ...], stored: Mapping[str, Any]) -> Model:
+    # Version 1 does not say which values were given, so whatever can be tuned counts as tuned.
+    given = set(stored.get("given", method.given - set(method.tunable())))
+    ranges = tuple((float(low), float(high)) for low, high in stored.get("top_scores", ()))
+    sources = tuple(map(str, stored.get("sources", ())))
+    if stored["version"] == 2:  # It holds the descriptions themselves.
+        sources = tuple(map(_digest, sources))
+    feedback = None
+    if stored.get("feedback"):
+        feedback = {name: stored["feedback"][name] for name in _FEEDBACK_PARAMETERS}
+
+    lists_match = all(len(values) in (0, len(runs)) for values in (ranges, sources))
+    if len(set(runs)) < len(runs) or not lists_match:
         raise InputError("the model is damaged: its lists do not match its runs")
-    return Model(method.for_runs(runs).having_given(given), runs, feedback, tops, sources)
+    return Model(method.for_runs(runs).having_given(given), runs, feedback, ranges, sources)

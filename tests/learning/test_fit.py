@@ -137,7 +137,7 @@ def test_a_version_1_file_opens(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "version 3"),
+        ({"version": 4}, "version 4"),
         ({"format": "other"}, "not a model"),
         ({"runs": None}, "lacks"),
         ({"parameters": {"weights": [1]}}, "1 weights for 2 runs"),
