@@ -1,33 +1,95 @@
-"""Feedback from the documents' content: score each candidate by its ICM with the best ones, in terms and in vectors.
+"""Pseudo-relevance feedback: each candidate is scored by its ICM with the best candidates.
 
-It follows Rocchio (1971) and Lavrenko and Croft (2001); the support among neighbours follows Diaz (2005), and
-Kozorovitsky and Kurland (2011). ICM is taken at β = 1, where it is the shared information.
+It follows Rocchio (1971), and Lavrenko and Croft (2001). ICM is taken at β = 1, where it is the
+information that two texts share. docs/hybrid.md has the equations.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints
+from orf_ir.icm.embeddings import centred_unit_vectors, vector_cosines
+from orf_ir.icm.neighbours import SMOOTHING_DEPTH, neighbour_moves, pair_z_scores
 from orf_ir.icm.queries import Query
+from orf_ir.icm.standardising import REFERENCE_DEPTH, Scale, best, z_scores
 from orf_ir.icm.term_weights import TermWeights
 from orf_ir.parameters import number, whole_number
 
-REFERENCE_DEPTH = (
-    1000  # scores are standardised over this many of the best candidates, however many there are
-)
-_SUPPORT_DEPTH = 200
-_NEIGHBOURS = 10
-_SELF_SUPPORT = 20  # neighbours that are hardly nearer than strangers weigh little beside this
-_FALL = 0.3  # lacking good neighbours says less than having them: a topic may have one answer
-_GRID = (
-    2.0**11
-)  # unit vectors in whole numbers of this length have exact float32 products, on any number of threads
+
+class FeedbackDocuments(NamedTuple):
+    """The candidates that stand for what is wanted."""
+
+    positions: Ints
+    weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """The content of one query's candidates.
+
+    Attributes:
+        terms: their term weights, or None if none of them has terms.
+        vectors: a float32 row for each, or None if none of them has a vector.
+        no_terms: which of them have no terms.
+        no_vector: which of them have no vector.
+    """
+
+    terms: TermWeights | None
+    vectors: Floats | None
+    no_terms: Bools
+    no_vector: Bools
+
+    @property
+    def no_content(self) -> Bools:
+        return self.no_terms & self.no_vector
+
+    def only(self, positions: Ints) -> "Documents":
+        """The content of some of the candidates."""
+        return Documents(
+            None if self.terms is None else self.terms.only(positions),
+            None if self.vectors is None else self.vectors[positions],
+            self.no_terms[positions],
+            self.no_vector[positions],
+        )
+
+
+class Parts(NamedTuple):
+    """What each kind of evidence adds to each candidate's new score."""
+
+    incoming: Floats
+    terms: Floats
+    vectors: Floats
+    neighbours: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Rescored:
+    """One query's new scores, and what led to them.
+
+    Attributes:
+        scores: each candidate's new score.
+        parts: the same, split by where it came from.
+        documents: the feedback documents, or None if there were none.
+        expansion: the expansion terms, or None if terms were not used.
+    """
+
+    scores: Floats
+    parts: Parts
+    documents: FeedbackDocuments | None = None
+    expansion: Query | None = None
+
+    @classmethod
+    def unchanged(cls, scores: Floats) -> "Rescored":
+        """Scores that feedback had no part in."""
+        zeros = np.zeros(len(scores))
+        return cls(scores, Parts(scores, zeros, zeros, zeros))
 
 
 @dataclass(frozen=True)
 class Feedback:
-    """The parameters of `ICMFeedback`, which describes them."""
+    """The parameters of `ICMFeedback`, which describes them, and the steps that they govern."""
 
     feedback: int = 10
     feedback_terms: int = 100
@@ -41,141 +103,150 @@ class Feedback:
         for name in ("feedback_weight", "vector_share", "smoothing"):
             object.__setattr__(self, name, number(getattr(self, name), name, 0, 1))
 
-    def rescore(
-        self,
-        scores: Floats,
-        terms: TermWeights | None,
-        vectors: Floats | None,
-        lacking: tuple[Bools, Bools] | None = None,
-    ) -> Floats:
-        """One query's new scores. `lacking` marks the candidates with no terms, and those with no vector."""
+    def rescore(self, scores: Floats, terms: TermWeights | None, vectors: Floats | None) -> Floats:
+        """One query's new scores, where no candidate is missing from the sources that are given."""
+        none = np.zeros(len(scores), np.bool_)
+        return self.apply(scores, Documents(terms, vectors, none, none)).scores
+
+    def apply(self, scores: Floats, documents: Documents) -> Rescored:
+        """Run every step on one query's candidates, each of which has terms or a vector."""
         reference = best(scores, REFERENCE_DEPTH, with_ties=True)
-        standing = standardised(scores, reference)
-        if not standing.any():
-            return standing
-        share = 0.0 if vectors is None else 1.0 if terms is None else self.vector_share
-        no_terms, no_vector = lacking or (None, None)
-        if vectors is not None:
-            vectors = _centred_units(
-                vectors, reference if no_vector is None else reference[~no_vector[reference]]
-            )
+        rescored = Rescored.unchanged(z_scores(scores, reference))
+        if not rescored.scores.any():
+            return rescored
+        sources = _Sources.of(documents, self.vector_share, reference)
         if self.feedback:
-            leaders, trust = self._trusted(standing)
-            content = np.zeros(len(scores))
-            if terms is not None and share < 1:
-                shared = terms.shared(self._telling_terms(terms, leaders, trust))
-                content += (1 - share) * _evidence(shared, reference, standing, no_terms)
-            if vectors is not None and share > 0:
-                shared = np.einsum(
-                    "ij,j->i",
-                    vectors,
-                    np.einsum("i,ij->j", trust.astype(np.float32), vectors[leaders]),
-                )
-                content += share * _evidence(
-                    shared.astype(np.float64), reference, standing, no_vector
-                )
-            standing = standardised(
-                standing + self.feedback_weight * (content - standing), reference
-            )
-        if self.smoothing and len(top := best(standing, _SUPPORT_DEPTH, with_ties=False)) > 2:
-            nearness = np.zeros((len(top), len(top)), np.float32)
-            if terms is not None and share < 1:
-                nearness += np.float32(1 - share) * _excess(terms.cosines(top).astype(np.float32))
-            if vectors is not None and share > 0:
-                whole = np.rint(vectors[top] * np.float32(_GRID))
-                nearness += np.float32(share) * _excess(whole @ whole.T)
-            standing[top] += self.smoothing * _support(standing[top], nearness)
-        return standing
+            rescored = self._with_evidence(rescored.scores, sources, reference)
+        if self.smoothing:
+            rescored = self._smoothed(rescored, sources)
+        return rescored
 
-    def _trusted(self, standing: Floats) -> tuple[Ints, Floats]:
-        """The best documents and their weights, under which a clear winner is almost alone."""
-        leaders = best(standing, self.feedback, with_ties=True)
-        leaders = leaders[standing[leaders] > standing.min()]
-        values = standing[leaders]
-        ranks = 1 + np.searchsorted(np.sort(-values), -values)
-        return leaders, np.exp(values - values.max()) / ranks
+    def _with_evidence(self, incoming: Floats, sources: "_Sources", reference: Ints) -> Rescored:
+        """Mix the incoming z-scores with what each candidate shares with the feedback documents."""
+        chosen = feedback_documents(incoming, self.feedback)
+        expansion = None
+        from_terms = from_vectors = _Evidence.absent(len(incoming))
+        if sources.terms is not None:
+            expansion = expansion_terms(sources.terms, chosen, self.feedback_terms)
+            shared = sources.terms.shared(expansion)
+            from_terms = _Evidence.of(shared, sources.no_terms, incoming, reference)
+        if sources.unit_vectors is not None:
+            shared = vector_evidence(sources.unit_vectors, chosen)
+            from_vectors = _Evidence.of(shared, sources.no_vector, incoming, reference)
 
-    def _telling_terms(self, documents: TermWeights, leaders: Ints, trust: Floats) -> Query:
-        """The terms on which the best documents hold most information. Terms that tie at the cut all stay."""
-        offsets, terms, held = documents.entries(leaders)
-        distinct, term = np.unique(terms, return_inverse=True)
-        weights = (
-            np.bincount(term, held * trust.repeat(np.diff(offsets)), len(distinct))
-            * documents.full[distinct]
+        weight = self.feedback_weight
+        term_share, vector_share = sources.term_share, sources.vector_share
+        content = term_share * from_terms.total + vector_share * from_vectors.total
+        mixed = incoming + weight * (content - incoming)
+        scale = Scale.of(mixed, reference)
+
+        stand_ins = term_share * from_terms.stand_in + vector_share * from_vectors.stand_in
+        parts = Parts(
+            incoming=scale.z_scores((1 - weight) * incoming + weight * stand_ins),
+            terms=from_terms.own * (weight * term_share / scale.deviation),
+            vectors=from_vectors.own * (weight * vector_share / scale.deviation),
+            neighbours=np.zeros(len(incoming)),
         )
-        indexed = distinct < len(documents.frequency)
-        weights[indexed] *= (
-            documents.frequency[distinct[indexed]] > 1
-        )  # or it can only lift its own document
-        kept = best(weights, self.feedback_terms, with_ties=True)
-        kept = kept[weights[kept] > 0]
-        return Query(distinct[kept], weights[kept])
+        return Rescored(scale.z_scores(mixed), parts, chosen, expansion)
+
+    def _smoothed(self, rescored: Rescored, sources: "_Sources") -> Rescored:
+        """Move the best candidates' scores towards those of their nearest neighbours."""
+        top = best(rescored.scores, SMOOTHING_DEPTH, with_ties=False)
+        if len(top) < 3:
+            return rescored
+        moves = np.zeros(len(rescored.scores))
+        moves[top] = self.smoothing * neighbour_moves(rescored.scores[top], sources.similarity(top))
+        parts = rescored.parts._replace(neighbours=moves)
+        return Rescored(rescored.scores + moves, parts, rescored.documents, rescored.expansion)
 
 
-def best(values: Floats, size: int, *, with_ties: bool) -> Ints:
-    """Places, in rising order. A tie across the cut is all in or all out, so that no order of rows can matter."""
-    if len(values) <= size:
-        return np.arange(len(values))
-    if len(values) > 20 * REFERENCE_DEPTH and size < len(
-        above := np.flatnonzero(values > values.min())
-    ):
-        # Over a whole collection most scores are the lowest, and NumPy partitions equal values slowly.
-        return above[_best(values[above], size, with_ties)]
-    return _best(values, size, with_ties)
+def feedback_documents(incoming: Floats, size: int) -> FeedbackDocuments:
+    """The `size` candidates with the best z-scores, weighted so that a clear winner dominates.
+
+    Candidates that tie at the cut all stay, but those with the lowest score of all never count.
+    """
+    positions = best(incoming, size, with_ties=True)
+    positions = positions[incoming[positions] > incoming.min()]
+    values = incoming[positions]
+    ranks = 1 + np.searchsorted(np.sort(-values), -values)
+    return FeedbackDocuments(positions, np.exp(values - values.max()) / ranks)
 
 
-def _best(values: Floats, size: int, with_ties: bool) -> Ints:
-    if with_ties:
-        return np.flatnonzero(values >= np.partition(values, -size)[-size])
-    return np.flatnonzero(values > np.partition(values, -size - 1)[-size - 1])
+def expansion_terms(documents: TermWeights, chosen: FeedbackDocuments, size: int) -> Query:
+    """The `size` terms on which the feedback documents hold most information, and any ties."""
+    offsets, terms, membership = documents.entries(chosen.positions)
+    weighted = membership * chosen.weights.repeat(np.diff(offsets))
+    distinct, term_of_entry = np.unique(terms, return_inverse=True)
+    weights = np.bincount(term_of_entry, weighted, len(distinct)) * documents.information(distinct)
+    # A term that only one document holds could lift nothing but that document.
+    weights[documents.in_one_document(distinct)] = 0
+    kept = best(weights, size, with_ties=True)
+    kept = kept[weights[kept] > 0]
+    return Query(distinct[kept], weights[kept])
 
 
-def standardised(values: Floats, reference: Ints | slice = slice(None)) -> Floats:
-    some = values[reference]
-    if not len(some) or some.min() == some.max():
-        some = values
-    return (values - some.mean()) / some.std() if some.min() < some.max() else np.zeros(len(values))
+def vector_evidence(unit_vectors: Floats, chosen: FeedbackDocuments) -> Floats:
+    """Each candidate's inner product with the weighted sum of the feedback documents' vectors."""
+    # einsum adds in the same order on any number of threads, which BLAS does not promise.
+    weights = chosen.weights.astype(np.float32)
+    centroid = np.einsum("i,ij->j", weights, unit_vectors[chosen.positions])
+    return np.einsum("ij,j->i", unit_vectors, centroid).astype(np.float64)
 
 
-def _evidence(shared: Floats, reference: Ints, standing: Floats, lacking: Bools | None) -> Floats:
-    """A document that this source does not know is taken to be as good as it stood."""
-    if lacking is None or not lacking.any():
-        return standardised(shared, reference)
-    return np.where(lacking, standing, standardised(shared, reference[~lacking[reference]]))
+class _Evidence(NamedTuple):
+    """One source's z-scores. For a candidate that it lacks, the incoming z-score stands in."""
+
+    own: Floats
+    stand_in: Floats
+
+    @classmethod
+    def of(cls, shared: Floats, lacking: Bools, incoming: Floats, reference: Ints) -> "_Evidence":
+        if not lacking.any():
+            return cls(z_scores(shared, reference), np.zeros(len(shared)))
+        own = z_scores(shared, reference[~lacking[reference]])
+        return cls(np.where(lacking, 0, own), np.where(lacking, incoming, 0))
+
+    @classmethod
+    def absent(cls, size: int) -> "_Evidence":
+        return cls(np.zeros(size), np.zeros(size))
+
+    @property
+    def total(self) -> Floats:
+        return self.own + self.stand_in
 
 
-def _centred_units(vectors: Floats, reference: Ints) -> Floats:
-    """What all of a query's candidates share tells them apart least. Rows of zeros stay so."""
-    if not len(reference):
-        return vectors
-    present = vectors.any(axis=1)
-    centred = vectors - (vectors if len(reference) == len(vectors) else vectors[reference]).mean(
-        axis=0
-    )
-    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    centred *= np.divide(present, lengths, out=np.zeros_like(lengths), where=lengths > 0)[:, None]
-    return centred
+class _Sources(NamedTuple):
+    """The content that has a say in one query. A source whose share is 0 is None."""
 
+    terms: TermWeights | None
+    unit_vectors: Floats | None
+    no_terms: Bools
+    no_vector: Bools
+    vector_share: float
 
-def _excess(cosines: Floats) -> Floats:
-    """How much nearer each pair is than the usual one, in standard deviations."""
-    np.fill_diagonal(cosines, 0)
-    mean = cosines.sum() / np.float32(cosines.size - len(cosines))
-    cosines -= mean
-    np.fill_diagonal(cosines, 0)
-    deviation = np.sqrt(np.einsum("ij,ij->", cosines, cosines) / cosines.size)
-    return cosines / deviation if deviation > 1e-6 * abs(mean) else np.zeros_like(cosines)
+    @classmethod
+    def of(cls, documents: Documents, vector_share: float, reference: Ints) -> "_Sources":
+        if documents.vectors is None:
+            vector_share = 0.0
+        elif documents.terms is None:
+            vector_share = 1.0
+        terms = documents.terms if vector_share < 1 else None
+        unit_vectors = None
+        if documents.vectors is not None and vector_share > 0:
+            unit_vectors = centred_unit_vectors(documents.vectors, documents.no_vector, reference)
+        return cls(terms, unit_vectors, documents.no_terms, documents.no_vector, vector_share)
 
+    @property
+    def term_share(self) -> float:
+        return 1 - self.vector_share
 
-def _support(scores: Floats, nearness: Floats) -> Floats:
-    """How far each score should move towards those of its nearest neighbours."""
-    cuts = (
-        np.partition(nearness, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS, None]
-        if len(scores) > _NEIGHBOURS
-        else 0
-    )
-    document, neighbour = np.nonzero((nearness >= cuts) & (nearness > 0))
-    weights = nearness[document, neighbour].astype(np.float64) ** 2
-    pulls = np.bincount(document, weights * (scores[neighbour] - scores[document]), len(scores))
-    moves = pulls / (np.bincount(document, weights, len(scores)) + _SELF_SUPPORT)
-    return np.where(moves < 0, _FALL * moves, moves)
+    def similarity(self, positions: Ints) -> Floats:
+        """For each pair, a weighted mean of its term cosine and its vector cosine, as z-scores."""
+        similarity = np.zeros((len(positions), len(positions)), np.float32)
+        if self.terms is not None:
+            cosines = self.terms.cosines(positions)
+            similarity += np.float32(self.term_share) * pair_z_scores(cosines)
+        if self.unit_vectors is not None:
+            cosines = vector_cosines(self.unit_vectors[positions])
+            similarity += np.float32(self.vector_share) * pair_z_scores(cosines)
+        return similarity

@@ -1,17 +1,19 @@
-"""Documents as outcomes: how much information each holds on each term.
+"""How much information each document holds on each term.
 
-A document holds a term to the degree `count / (count + half)`, where `half` grows with the document's length.
+A document holds a term to the degree `count / (count + half)`, its *membership*, where `half` grows
+with the document's length. The term's weight is the membership times the term's information.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 
-from orf_ir.arrays import Bools, Floats, Ints, offsets_of, spans
+from orf_ir.arrays import Bools, Floats, Ints, offsets_of, sorted_rows, spans
 from orf_ir.compiled import kernel
 from orf_ir.icm.queries import Query
 from orf_ir.index.statistics import Statistics
+from orf_ir.information.units import bits
 
 BURSTINESS = 0.75
 _SLOTS = 1 << 12
@@ -19,51 +21,102 @@ _SLOTS = 1 << 12
 
 @dataclass(frozen=True, eq=False)
 class TermWeights:
-    """Some rows of a matrix of term counts."""
+    """The term weights of some documents, computed on demand from a matrix of counts.
+
+    Terms that the collection lacks are numbered after its own.
+
+    Attributes:
+        counts: documents × terms.
+        rows: the rows of `counts` that these documents are.
+        half: for each of `rows`, the count at which the document holds a term by half.
+        full: for each of the collection's terms, its information when it is held fully.
+        frequency: for each of the collection's terms, the number of documents that hold it.
+        unseen: the information of a term that the collection lacks.
+    """
 
     counts: sparse.csr_array
     rows: Ints
-    half: Floats  # for each of `rows`
-    full: Floats  # for each term, its information when it is held fully
-    frequency: Ints  # for each of the index's own terms, the documents that hold it
+    half: Floats
+    full: Floats
+    frequency: Ints
+    unseen: float = field(default=0.0, kw_only=True)
 
     @classmethod
     def indexed(
         cls, statistics: Statistics, rows: Ints, length_scale: float, burstiness: float
     ) -> "TermWeights":
-        half, full = (
-            statistics.half_counts(length_scale, statistics.lengths[rows]),
-            statistics.information(burstiness),
-        )
-        return cls(statistics.counts, rows, half, full, statistics.document_frequency)
+        """The weights of some of an index's documents."""
+        half = statistics.half_counts(length_scale, statistics.lengths[rows])
+        return cls.under(statistics, statistics.counts, rows, half, burstiness)
+
+    @classmethod
+    def under(
+        cls,
+        statistics: Statistics,
+        counts: sparse.csr_array,
+        rows: Ints,
+        half: Floats,
+        burstiness: float,
+    ) -> "TermWeights":
+        """The weights of any counted documents, under an index's term statistics."""
+        full = statistics.information(burstiness)
+        # A term that the index lacks is taken to be as rare as one that it holds once.
+        unseen = float(bits(1, len(statistics.docnos)))
+        return cls(counts, rows, half, full, statistics.document_frequency, unseen=unseen)
+
+    def only(self, positions: Ints) -> "TermWeights":
+        """The weights of some of these documents."""
+        return replace(self, rows=self.rows[positions], half=self.half[positions])
 
     @property
     def has_terms(self) -> Bools:
         return self.counts.indptr[self.rows + 1] > self.counts.indptr[self.rows]
 
+    def information(self, terms: Ints) -> Floats:
+        """Each term's information when it is held fully."""
+        known = terms < len(self.full)
+        if known.all():
+            return self.full[terms]
+        information = np.full(len(terms), self.unseen)
+        information[known] = self.full[terms[known]]
+        return information
+
+    def in_one_document(self, terms: Ints) -> Bools:
+        """Which of the terms the collection has in exactly one document."""
+        known = terms < len(self.frequency)
+        once = np.zeros(len(terms), np.bool_)
+        once[known] = self.frequency[terms[known]] == 1
+        return once
+
     def shared(self, query: Query) -> Floats:
-        """For each document, its information on the query's terms, weighted."""
-        counts, weights = self.counts, query.weights * self.full[query.terms]
+        """For each document, the weighted sum of its information on the query's terms."""
+        weights = query.weights * self.information(query.terms)
+        counts = self.counts
         return _shared(
             counts.indptr, counts.indices, counts.data, self.rows, self.half, query.terms, weights
         )
 
-    def entries(self, some: Ints) -> tuple[Ints, Ints, Floats]:
-        """For some documents: where each one's terms start, the terms, and how far it holds them."""
-        starts = self.counts.indptr[self.rows[some]]
-        sizes = self.counts.indptr[self.rows[some] + 1] - starts
-        at = spans(starts, sizes)
-        counts = self.counts.data[at].astype(np.float64)
-        return (
-            offsets_of(sizes),
-            self.counts.indices[at],
-            counts / (counts + self.half[some].repeat(sizes)),
-        )
+    def entries(self, positions: Ints) -> tuple[Ints, Ints, Floats]:
+        """For some of the documents: where each one's terms start, the terms, and their memberships."""
+        rows = self.rows[positions]
+        starts = self.counts.indptr[rows]
+        sizes = self.counts.indptr[rows + 1] - starts
+        cells = spans(starts, sizes)
+        counts = self.counts.data[cells].astype(np.float64)
+        membership = counts / (counts + self.half[positions].repeat(sizes))
+        return offsets_of(sizes), self.counts.indices[cells], membership
 
-    def cosines(self, some: Ints) -> Floats:
-        """Between some documents, with 0 on the diagonal."""
-        offsets, terms, held = self.entries(some)
-        return _cosines(offsets, terms, held * self.full[terms])
+    def cosines(self, positions: Ints) -> Floats:
+        """The cosine of each pair of some of the documents, in float32, with 0 on the diagonal."""
+        offsets, terms, membership = self.entries(positions)
+        weights = membership * self.information(terms)
+        document = np.arange(len(positions), dtype=np.uint32).repeat(np.diff(offsets))
+        lengths = np.sqrt(np.bincount(document, weights * weights, len(positions)))
+        lengths[lengths == 0] = 1
+        weights /= lengths[document]
+        by_term, sorted_terms = sorted_rows(terms.astype(np.int64))
+        lower = _inner_products(sorted_terms, document[by_term], weights[by_term], len(positions))
+        return (lower + lower.T).astype(np.float32)
 
 
 @kernel
@@ -98,24 +151,13 @@ def held(count: float, half: float) -> float:
 
 
 @kernel
-def _cosines(offsets: Ints, terms: Ints, values: Floats) -> Floats:
-    """Each entry is chained to the earlier ones on its term, through a hash table, so that only real overlaps cost."""
-    size, mask = len(offsets) - 1, 1
-    while mask < 2 * len(terms):
-        mask = 2 * mask + 1
-    latest, earlier = np.full(mask + 1, -1, np.int32), np.empty(len(terms), np.int32)
-    owner, unit = np.empty(len(terms), np.int32), np.empty(len(terms))
-    cosines = np.zeros((size, size))
-    for row in range(size):
-        length = np.sqrt((values[offsets[row] : offsets[row + 1]] ** 2).sum())
-        for entry in range(offsets[row], offsets[row + 1]):
-            owner[entry], unit[entry] = row, values[entry] / length if length > 0 else 0
-            slot = (terms[entry] * 40503) & mask
-            while latest[slot] >= 0 and terms[latest[slot]] != terms[entry]:
-                slot = (slot + 1) & mask
-            other = earlier[entry] = latest[slot]
-            latest[slot] = entry
-            while other >= 0:
-                cosines[row, owner[other]] += unit[entry] * unit[other]
-                other = earlier[other]
-    return cosines + cosines.T
+def _inner_products(terms: Ints, documents: Ints, weights: Floats, size: int) -> Floats:
+    """Each document's inner product with each earlier one, from entries that are sorted by term."""
+    products = np.zeros((size, size))
+    first = 0
+    for entry in range(len(terms)):
+        if terms[entry] != terms[first]:
+            first = entry
+        for earlier in range(first, entry):
+            products[documents[entry], documents[earlier]] += weights[entry] * weights[earlier]
+    return products
