@@ -2,18 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol
 
+from orf_ir.fusion.adding_feedback import check_content, followed_by_feedback
 from orf_ir.fusion.method import Method
-from orf_ir.io.runs.store import RunSet
-from orf_ir.messages import InputError, note
+from orf_ir.io.runs.store import Batch
+from orf_ir.messages import InputError
 
 if TYPE_CHECKING:
     from orf_ir.icm.content import Content
 
 
-def content_of(index: Any, vectors: Any, suite: Any = None) -> Content | None:
-    if index is None and vectors is None:
+class HasBatches(Protocol):
+    """Runs, in files or in memory."""
+
+    def batches(self) -> Iterable[Batch]: ...
+
+
+def content_of(
+    index: object,
+    vectors: object,
+    suite: object = None,
+    *,
+    texts: object = None,
+    language: str | None = "english",
+) -> Content | None:
+    """Open the sources that a user gave, or return None if there are none."""
+    if index is None and vectors is None and texts is None:
         return None
     if suite is not None:
         raise InputError(
@@ -21,19 +37,11 @@ def content_of(index: Any, vectors: Any, suite: Any = None) -> Content | None:
         )
     from orf_ir.icm.content import Content
 
-    return Content.of(index, vectors)
+    return Content.of(index, vectors, texts, language)
 
 
-def add_feedback(method: Method, content: Content | None, runs: RunSet) -> Method:
-    """The method, followed by feedback if there is content to read."""
-    settings = getattr(method, "feedback", None)
-    if content is None:
-        if settings:
-            note(
-                "the model was fitted with feedback, which needs an index or vectors; this is its fusion alone"
-            )
-        return method
-    from orf_ir.fusion.with_feedback import with_feedback
-
-    content.check(batch.docnos for batch in runs.batches())
-    return with_feedback(method, content, settings)
+def add_feedback(method: Method, content: Content | None, runs: HasBatches) -> Method:
+    """The method, followed by feedback if there is content, which is checked against the runs."""
+    if content is not None:
+        check_content(content, runs.batches())
+    return followed_by_feedback(method, content)

@@ -1,16 +1,19 @@
-"""Feedback on a ranking of docnos, with their content looked up in a term index and in vectors."""
+"""Where feedback reads the documents: a term index, stored vectors, or texts and vectors at hand."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Floats, Texts, take
-from orf_ir.icm.feedback import Feedback
+from orf_ir.arrays import Bools, Floats, Ints, Texts, take, to_numpy, to_texts
+from orf_ir.icm.coverage import Coverage, Gap
+from orf_ir.icm.embeddings import clear_unusable, stacked_vectors
+from orf_ir.icm.feedback import Documents, Feedback
+from orf_ir.icm.lookup import look_up, some_ids
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
+from orf_ir.icm.texts import TEXT, GivenTexts, analysis_for, weights_among, weights_beside
 from orf_ir.index import storage
 from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import Vectors, as_vectors
@@ -18,13 +21,20 @@ from orf_ir.io import mismatch
 from orf_ir.io.files import is_path
 from orf_ir.messages import InputError, count, note
 
-_LARGEST_SCORE = 1e30  # beyond this, a score stands for an infinite one
+ByDocno: TypeAlias = Mapping[Hashable, object]
+# From the positions of some candidates to each field's texts for them.
+TextReader: TypeAlias = Callable[[Ints], Mapping[str, Sequence[object]]]
+
+DEFAULT_LANGUAGE = "english"
+_VECTORS_AT_ONCE = 4096
 
 
-def as_statistics(index: Any) -> Statistics:
+def as_statistics(index: object) -> Statistics:
+    """The statistics of a `TermIndex`, or of the one in a folder."""
     if is_path(index):
-        return storage.load(Path(index))
-    if not isinstance(statistics := getattr(index, "statistics", index), Statistics):
+        return storage.load(Path(str(index)))
+    statistics = getattr(index, "statistics", index)
+    if not isinstance(statistics, Statistics):
         raise InputError(
             f"the index must be a TermIndex or its folder, not a {type(index).__name__};"
             " make one with TermIndex.from_documents, from_pisa, from_pyserini or from_terrier"
@@ -32,95 +42,222 @@ def as_statistics(index: Any) -> Statistics:
     return statistics
 
 
+class Terms(NamedTuple):
+    """The terms of one query's candidates.
+
+    Attributes:
+        weights: their term weights.
+        lacking: the candidates that are not indexed and have no text.
+        new_terms: the terms that are numbered after the index's own; with no index, all of them.
+    """
+
+    weights: TermWeights
+    lacking: Bools
+    new_terms: Sequence[str] = ()
+
+
+class Found(NamedTuple):
+    """What `Content.read` found for one query's candidates."""
+
+    documents: Documents
+    coverage: Coverage
+    new_terms: Sequence[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Content:
+    """The sources of the documents' terms and vectors. Threads may share one.
+
+    Attributes:
+        statistics: a term index.
+        vectors: stored vectors, or {docno: vector}.
+        texts: {docno: text}. With an index, only the documents that it lacks are read from here.
+        language: the language of the texts, where there is no index to say.
+    """
+
     statistics: Statistics | None
-    vectors: Vectors | None
+    vectors: Vectors | ByDocno | None
+    texts: ByDocno | None = None
+    language: str | None = DEFAULT_LANGUAGE
 
     @classmethod
-    def of(cls, index: Any, vectors: Any) -> "Content":
-        return cls(
-            None if index is None else as_statistics(index),
-            None if vectors is None else as_vectors(vectors),
+    def of(
+        cls,
+        index: object,
+        vectors: object,
+        texts: object = None,
+        language: str | None = DEFAULT_LANGUAGE,
+    ) -> "Content":
+        """Open what a user gave, any of which may be None."""
+        if texts is not None and not isinstance(texts, Mapping):
+            raise InputError(f"texts must be {{docno: text}}, not a {type(texts).__name__}")
+        statistics = None if index is None else as_statistics(index)
+        if vectors is None or isinstance(vectors, Mapping):
+            return cls(statistics, vectors, texts, language)
+        return cls(statistics, as_vectors(vectors), texts, language)
+
+    @property
+    def has_terms(self) -> bool:
+        return self.statistics is not None or self.texts is not None
+
+    def rescore(self, feedback: Feedback, scores: Floats, docnos: Texts) -> Floats:
+        """One query's new scores, for candidates in rank order."""
+        return feedback.apply(scores, self.documents(docnos)).scores
+
+    def documents(self, docnos: Texts) -> Documents:
+        """The content of one query's candidates, which are in rank order."""
+        return self.read(docnos).documents
+
+    def read(
+        self, docnos: Texts, texts: TextReader | None = None, vectors: Floats | None = None
+    ) -> Found:
+        """Read one query's candidates, which are in rank order.
+
+        Args:
+            docnos: the candidates.
+            texts: their texts, if these come with them and not from `self.texts`.
+            vectors: likewise their vectors, as a float32 matrix that may be changed.
+        """
+        no_terms = no_vector = np.ones(len(docnos), np.bool_)
+        term_gap = vector_gap = Gap()
+
+        terms = self._terms(docnos, texts or self._text_reader(docnos))
+        if terms is not None:
+            no_terms = terms.lacking | ~terms.weights.has_terms
+            term_gap = Gap.of(docnos, terms.lacking)
+        if vectors is None:
+            vectors = self.vectors_of(docnos)
+        if vectors is not None:
+            no_vector = clear_unusable(vectors)
+            vector_gap = Gap.of(docnos, no_vector)
+
+        documents = Documents(
+            None if terms is None or no_terms.all() else terms.weights,
+            None if no_vector.all() else vectors,
+            no_terms,
+            no_vector,
         )
+        coverage = Coverage(len(docnos), term_gap, vector_gap)
+        return Found(documents, coverage, () if terms is None else terms.new_terms)
+
+    def vectors_of(self, docnos: Texts) -> Floats | None:
+        """A new float32 matrix, with zeros for documents that have no vector."""
+        if self.vectors is None:
+            return None
+        if isinstance(self.vectors, Vectors):
+            return self.vectors._of(docnos)
+        return stacked_vectors(look_up(self.vectors, docnos), "vectors")
+
+    def _text_reader(self, docnos: Texts) -> TextReader | None:
+        texts = self.texts
+        if texts is None:
+            return None
+        return lambda positions: {TEXT: look_up(texts, take(docnos, positions))}
+
+    def _terms(self, docnos: Texts, read_texts: TextReader | None) -> Terms | None:
+        if self.statistics is not None:
+            return _indexed_terms(self.statistics, docnos, read_texts)
+        if read_texts is None:
+            return None
+        texts = GivenTexts.of(read_texts(np.arange(len(docnos))), {})
+        weights, terms = weights_among(texts, analysis_for(self.language))
+        return Terms(weights, ~texts.present, terms)
 
     def check(self, batches: Iterable[Texts]) -> None:
-        """Note the docnos that a source lacks, and refuse a source that has none of them."""
-        lexicons = {} if self.statistics is None else {"the term index": self.statistics.docnos}
+        """`report` on batches of candidates, each of which lists a document once for each query."""
+        self.report(sum(map(self.coverage, batches), Coverage()))
+
+    def coverage(self, docnos: Texts) -> Coverage:
+        """What the sources lack of these candidates, which may be those of many queries."""
+        if not len(docnos):
+            return Coverage()
+        encoded = docnos.dictionary_encode()
+        distinct, places = encoded.dictionary, to_numpy(encoded.indices)
+        term_gap = vector_gap = Gap()
+        if self.has_terms:
+            term_gap = Gap.of(docnos, self._lacks_terms(distinct)[places])
         if self.vectors is not None:
-            lexicons["the set of vectors"] = self.vectors._lexicon
-        total, lacking, examples = 0, Counter[str](), dict[str, Texts]()
-        for docnos in batches:
-            distinct = docnos.unique()
-            total += len(distinct)
-            for name, lexicon in lexicons.items():
-                if len(unknown := np.flatnonzero(lexicon.find(distinct) < 0)):
-                    lacking[name] += len(unknown)
-                    examples.setdefault(name, take(distinct, unknown))
-        for name, number in lacking.items():
-            if number == total:
-                sides = mismatch.describe(lexicons[name].texts, examples[name], "the results have")
-                raise InputError(f"{name} holds none of the documents: {sides}")
-            note(
-                f"{name} lacks {number:,} of {count(total, 'document')}, such as {examples[name][0].as_py()!r};"
-                " they keep their standing"
-            )
+            vector_gap = Gap.of(docnos, self._lacks_vector(distinct)[places])
+        return Coverage(len(docnos), term_gap, vector_gap)
 
-    def rescore(
-        self, feedback: Feedback, scores: Floats, docnos: Texts, vectors: Floats | None = None
-    ) -> Floats:
-        """One query's new scores, for candidates in rank order. `vectors` stands in for stored ones."""
-        terms, nothing = None, np.ones(len(scores), np.bool_)
-        no_terms = no_vector = nothing
+    def _lacks_terms(self, docnos: Texts) -> Bools:
+        lacking = np.ones(len(docnos), np.bool_)
         if self.statistics is not None:
-            rows = self.statistics.docnos.find(docnos)
-            terms = TermWeights.indexed(self.statistics, np.maximum(rows, 0), 1, BURSTINESS)
-            no_terms = (rows < 0) | ~terms.has_terms
-            terms.half[no_terms] = (
-                np.inf
-            )  # so that it holds nothing of the row that stands in for it
-        if (
-            vectors := self.vectors._of(docnos) if self.vectors is not None else vectors
-        ) is not None:
-            no_vector = without_vector(vectors)
-        unknown = no_terms & no_vector
-        if unknown.all():
-            return finite(scores)
-        terms, vectors = None if no_terms.all() else terms, None if no_vector.all() else vectors
-        if not unknown.any():
-            return feedback.rescore(finite(scores), terms, vectors, (no_terms, no_vector))
-        known = np.flatnonzero(~unknown)
-        rescored = self.rescore(
-            feedback,
-            scores[known],
-            take(docnos, known),
-            None if vectors is None else vectors[known],
-        )
-        return _in_place(rescored, unknown)
+            lacking = self.statistics.docnos.find(docnos) < 0
+        read_texts = self._text_reader(docnos)
+        if read_texts is not None:
+            positions = np.flatnonzero(lacking)
+            lacking[positions] = ~GivenTexts.of(read_texts(positions), {}).present
+        return lacking
+
+    def _lacks_vector(self, docnos: Texts) -> Bools:
+        lacking = np.ones(len(docnos), np.bool_)
+        for start in range(0, len(docnos), _VECTORS_AT_ONCE):
+            some = slice(start, start + _VECTORS_AT_ONCE)
+            vectors = self.vectors_of(docnos[some])
+            if vectors is not None:
+                lacking[some] = clear_unusable(vectors)
+        return lacking
+
+    def report(self, coverage: Coverage) -> None:
+        """Note the candidates that a source lacks, and refuse a source that has none of them."""
+        term_source = "the set of texts" if self.statistics is None else "the term index"
+        gaps = {term_source: coverage.terms, "the set of vectors": coverage.vectors}
+        if coverage.terms.size == coverage.candidates > 0 and self._needs_terms:
+            cause = self._why_no_terms(str(coverage.terms.example))
+            raise InputError(f"{term_source} holds none of the documents: {cause}")
+        if coverage.vectors.size == coverage.candidates > 0:
+            cause = self._why_no_vectors(str(coverage.vectors.example))
+            raise InputError(f"the set of vectors holds none of the documents: {cause}")
+        for source, gap in gaps.items():
+            if gap.size:
+                note(
+                    f"{source} lacks {gap.size:,} of {count(coverage.candidates, 'document')},"
+                    f" such as {gap.example!r}; their incoming scores stand in for what is missing"
+                )
+
+    @property
+    def _needs_terms(self) -> bool:
+        """A text column that nobody asked for may be empty, if vectors were given."""
+        return self.has_terms or self.vectors is None
+
+    def _why_no_terms(self, docno: str) -> str:
+        if self.statistics is not None:
+            return _mismatch(self.statistics.docnos.texts, docno)
+        if self.texts is None:
+            return "no row of the results has a text"
+        return _mismatch(some_ids(self.texts), docno)
+
+    def _why_no_vectors(self, docno: str) -> str:
+        wanted = to_texts([docno])
+        if isinstance(self.vectors, Vectors):
+            if self.vectors._lexicon.find(wanted)[0] < 0:
+                return _mismatch(self.vectors._lexicon.texts, docno)
+        elif self.vectors is not None and look_up(self.vectors, wanted)[0] is None:
+            return _mismatch(some_ids(self.vectors), docno)
+        return f"each one's vector is missing, all zeros or NaN, as that of {docno!r} is"
 
 
-def without_vector(vectors: Floats) -> Bools:
-    """Which rows are no vector. Those that hold NaN become zeros."""
-    squares = np.einsum("ij,ij->i", vectors, vectors)
-    lacking = ~((squares > 0) & (squares < np.inf))
-    vectors[lacking] = 0
-    return lacking
+def _mismatch(ids: Texts, docno: str) -> str:
+    if not len(ids):
+        return "it is empty"
+    return mismatch.describe(ids, to_texts([docno]), "the results have")
 
 
-def finite(scores: Floats) -> Floats:
-    usable = scores[np.abs(scores) < _LARGEST_SCORE]
-    return (
-        scores
-        if len(usable) == len(scores)
-        else np.clip(scores, usable.min(initial=0), usable.max(initial=0))
-    )
-
-
-def _in_place(known_scores: Floats, unknown: Bools) -> Floats:
-    """Scores for all candidates, under which each unknown one keeps its rank."""
-    falling = np.sort(known_scores)[::-1]
-    bounds = np.concatenate([falling[:1] + 1, falling, falling[-1:] - 1])
-    ahead = np.cumsum(~unknown)[unknown]
-    scores = np.empty(len(unknown))
-    scores[~unknown], scores[unknown] = known_scores, (bounds[ahead] + bounds[ahead + 1]) / 2
-    return scores
+def _indexed_terms(statistics: Statistics, docnos: Texts, read_texts: TextReader | None) -> Terms:
+    """The candidates' terms from the index, or from their texts if the index lacks them."""
+    rows = statistics.docnos.find(docnos)
+    lacking = rows < 0
+    if not lacking.any():
+        return Terms(TermWeights.indexed(statistics, rows, 1, BURSTINESS), lacking)
+    new = np.flatnonzero(lacking)
+    if read_texts is not None:
+        texts = GivenTexts.of(read_texts(new), statistics.fields or {})
+        if texts.present.any():
+            lacking[new] = ~texts.present
+            weights, new_terms = weights_beside(statistics, rows, texts)
+            return Terms(weights, lacking, new_terms)
+    # Row 0 stands in for a document that is lacking, and an infinite `half` makes it hold nothing.
+    weights = TermWeights.indexed(statistics, np.maximum(rows, 0), 1, BURSTINESS)
+    weights.half[lacking] = np.inf
+    return Terms(weights, lacking)

@@ -13,7 +13,7 @@ from orf_ir.arrays import Bools, Floats, Ints
 from orf_ir.icm.embeddings import centred_unit_vectors, vector_cosines
 from orf_ir.icm.neighbours import SMOOTHING_DEPTH, neighbour_moves, pair_z_scores
 from orf_ir.icm.queries import Query
-from orf_ir.icm.standardising import REFERENCE_DEPTH, Scale, best, z_scores
+from orf_ir.icm.standardising import REFERENCE_DEPTH, Scale, best, bounded, z_scores
 from orf_ir.icm.term_weights import TermWeights
 from orf_ir.parameters import number, whole_number
 
@@ -53,6 +53,10 @@ class Documents:
             self.no_terms[positions],
             self.no_vector[positions],
         )
+
+    def similarity(self, positions: Ints, vector_share: float) -> Floats:
+        """The similarity of each pair of some candidates, as neighbour smoothing measures it."""
+        return _Sources.of(self, vector_share, None).similarity(positions)
 
 
 class Parts(NamedTuple):
@@ -106,10 +110,23 @@ class Feedback:
     def rescore(self, scores: Floats, terms: TermWeights | None, vectors: Floats | None) -> Floats:
         """One query's new scores, where no candidate is missing from the sources that are given."""
         none = np.zeros(len(scores), np.bool_)
-        return self.apply(scores, Documents(terms, vectors, none, none)).scores
+        return self._steps(scores, Documents(terms, vectors, none, none)).scores
 
     def apply(self, scores: Floats, documents: Documents) -> Rescored:
-        """Run every step on one query's candidates, each of which has terms or a vector."""
+        """Rescore one query's candidates, which are in rank order.
+
+        A candidate with no content keeps its rank, and the others score as if it were not there.
+        """
+        no_content = documents.no_content
+        if not no_content.any():
+            return self._steps(bounded(scores), documents)
+        if no_content.all():
+            return Rescored.unchanged(z_scores(bounded(scores)))
+        known = np.flatnonzero(~no_content)
+        rescored = self._steps(bounded(scores[known]), documents.only(known))
+        return _among_all(rescored, no_content)
+
+    def _steps(self, scores: Floats, documents: Documents) -> Rescored:
         reference = best(scores, REFERENCE_DEPTH, with_ties=True)
         rescored = Rescored.unchanged(z_scores(scores, reference))
         if not rescored.scores.any():
@@ -193,6 +210,25 @@ def vector_evidence(unit_vectors: Floats, chosen: FeedbackDocuments) -> Floats:
     return np.einsum("ij,j->i", unit_vectors, centroid).astype(np.float64)
 
 
+def _among_all(rescored: Rescored, left_out: Bools) -> Rescored:
+    """Add the candidates that were left out, each with a score under which it keeps its rank."""
+    known = np.flatnonzero(~left_out)
+    falling = np.sort(rescored.scores)[::-1]
+    bounds = np.concatenate([falling[:1] + 1, falling, falling[-1:] - 1])
+    known_above = np.cumsum(~left_out)[left_out]
+    scores = np.zeros(len(left_out))
+    scores[left_out] = (bounds[known_above] + bounds[known_above + 1]) / 2
+
+    parts = Parts(scores.copy(), *np.zeros((3, len(scores))))
+    for part, known_part in zip(parts, rescored.parts, strict=True):
+        part[known] = known_part
+    scores[known] = rescored.scores
+    chosen = rescored.documents
+    if chosen is not None:
+        chosen = chosen._replace(positions=known[chosen.positions])
+    return Rescored(scores, parts, chosen, rescored.expansion)
+
+
 class _Evidence(NamedTuple):
     """One source's z-scores. For a candidate that it lacks, the incoming z-score stands in."""
 
@@ -225,7 +261,7 @@ class _Sources(NamedTuple):
     vector_share: float
 
     @classmethod
-    def of(cls, documents: Documents, vector_share: float, reference: Ints) -> "_Sources":
+    def of(cls, documents: Documents, vector_share: float, reference: Ints | None) -> "_Sources":
         if documents.vectors is None:
             vector_share = 0.0
         elif documents.terms is None:

@@ -72,6 +72,11 @@ class TermWeights:
     def has_terms(self) -> Bools:
         return self.counts.indptr[self.rows + 1] > self.counts.indptr[self.rows]
 
+    @property
+    def lengths(self) -> Floats:
+        """Each document's length in terms."""
+        return self.counts[self.rows].sum(axis=1, dtype=np.float64)
+
     def information(self, terms: Ints) -> Floats:
         """Each term's information when it is held fully."""
         known = terms < len(self.full)

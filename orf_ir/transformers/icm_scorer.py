@@ -9,9 +9,11 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import Floats, Ints, take
-from orf_ir.icm.content import Content, without_vector
-from orf_ir.icm.feedback import Feedback, standardised
+from orf_ir.icm.content import Content
+from orf_ir.icm.embeddings import clear_unusable
+from orf_ir.icm.feedback import Feedback
 from orf_ir.icm.scoring import ICM, GivenTexts
+from orf_ir.icm.standardising import z_scores
 from orf_ir.index.projections import Projection, stacked
 from orf_ir.index.statistics import Statistics
 from orf_ir.messages import InputError, count, note
@@ -228,8 +230,8 @@ class ICMScorer(ReadsDocuments):
                 near
                 if not matched
                 else (
-                    standardised(scores) * (1 - feedback.vector_share)
-                    + standardised(near) * feedback.vector_share
+                    z_scores(scores) * (1 - feedback.vector_share)
+                    + z_scores(near) * feedback.vector_share
                 )
             )
         elif not matched:
@@ -254,9 +256,9 @@ def _vectors(
         if content.vectors is None
         else content.vectors._of(docnos)
     )
-    if without_vector(asked)[0]:
+    if clear_unusable(asked)[0]:
         raise InputError(f"qid {qid!r} has no query_vec")
-    if (lacking := without_vector(vectors)).any():
+    if (lacking := clear_unusable(vectors)).any():
         raise InputError(
             f"docno {docnos[int(lacking.argmax())].as_py()!r} of qid {qid!r} has no vector to score"
         )

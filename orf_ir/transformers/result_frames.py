@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 import pyterrier as pt
 
 from orf_ir.arrays import Floats, Ints, offsets_of, positions_within, take, to_numpy
-from orf_ir.io.parsing.rows import as_numbers, column_of, frame_ids
+from orf_ir.icm.embeddings import stacked_vectors
+from orf_ir.io.parsing.rows import as_numbers, frame_ids
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
 from orf_ir.threads import in_threads
@@ -73,7 +74,7 @@ class GroupedResults:
         self.qids, self.query = encoded.dictionary, to_numpy(encoded.indices)
         docnos = frame_ids(results, "docno")
         numbers = {
-            name: as_numbers(column_of(results, name), f"column {name!r}")
+            name: as_numbers(results[name], f"column {name!r}")
             for name in ("score", "rank")
             if name in results
         }
@@ -89,6 +90,10 @@ class GroupedResults:
     def rows(self, query: int) -> slice:
         """Positions in `order` and `docnos`."""
         return slice(int(self.starts[query]), int(self.starts[query + 1]))
+
+    def scores(self, query: int) -> Floats:
+        """One query's scores, best first."""
+        return self.keys[0][self.order[self.rows(query)]]
 
     def reranked(self, results: pd.DataFrame, values: Floats) -> pd.DataFrame:
         """`values` follow `order`, and so do ties."""
@@ -125,7 +130,7 @@ def in_order(
         "raw_score": values,
     }
     kept = {
-        name: None if name in ranking else taken(column_of(frame, name), rows)
+        name: None if name in ranking else taken(frame[name], rows)
         for name in frame.columns.tolist()
     }
     return pd.DataFrame(kept | columns | ranking, pd.RangeIndex(len(rows)), copy=False)
@@ -149,7 +154,7 @@ def queries_of(frame: pd.DataFrame, query: Ints, firsts: Ints) -> Sequence[Any]:
         if not all(isinstance(one, dict) for one in weights):
             raise InputError("each value of query_toks must be a dict from terms to weights")
         return weights
-    if (missing := pd.isna(column_of(frame, "query"))).any():
+    if (missing := frame["query"].isna().to_numpy()).any():
         raise InputError(
             f"column 'query' has no value for qid {frame['qid'].iloc[missing.argmax()]!r}"
         )
@@ -174,16 +179,9 @@ def refuse_repeated_queries(topics: pd.DataFrame) -> None:
 
 def vectors_in(frame: pd.DataFrame, name: str, rows: Ints) -> Floats:
     """A new float32 matrix, with zeros where a row has no vector."""
-    cells = frame[name].to_numpy()[rows]
-    present = [at for at, cell in enumerate(cells) if np.ndim(cell)]
-    try:
-        found = np.array([cells[at] for at in present], np.float32).reshape(
-            len(present), -1 if present else 1
-        )
-    except (ValueError, TypeError):
-        raise InputError(
-            f"each value of {name} must be a vector of numbers, all of one length"
-        ) from None
-    matrix = np.zeros((len(cells), found.shape[1]), np.float32)
-    matrix[present] = found
-    return matrix
+    return stacked_vectors(cells_in(frame, name, rows), name)
+
+
+def cells_in(frame: pd.DataFrame, name: str, rows: Ints) -> list[object]:
+    """Some values of a column, with None where one is missing."""
+    return frame[name].array[rows].to_numpy(object, na_value=None).tolist()

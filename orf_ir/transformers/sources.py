@@ -1,6 +1,6 @@
 """The term index and the vectors of a transformer, opened once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from orf_ir.icm.content import Content, as_statistics
@@ -23,12 +23,11 @@ class ReadsDocuments(Step):
     def _content(self) -> Content:
         # Only a folder is kept open here: a TermIndex may be built again.
         index = self._once("index", as_statistics) if is_path(self.index) else self.index
-        return Content.of(
-            index,
-            None
-            if self.vectors is None or self._names_column
-            else self._once("vectors", as_vectors),
-        )
+        if self.vectors is None or self._names_column:
+            return Content.of(index, None)
+        if isinstance(self.vectors, Mapping):
+            return Content.of(index, self.vectors)
+        return Content.of(index, self._once("vectors", as_vectors))
 
     def _once(self, name: str, opener: Callable[[Any], Any]) -> Any:
         source = getattr(self, name)

@@ -12,7 +12,7 @@ from scipy import stats
 
 import orf_ir
 from orf_ir import ICMFeedback, InputError, Note, TermIndex, Vectors
-from orf_ir.icm.feedback import best
+from orf_ir.icm.standardising import best
 
 
 @pytest.fixture(scope="module")
@@ -304,7 +304,7 @@ def test_fitting_turns_down_feedback_that_misleads(term_index, ranked, tmp_path)
     model = orf_ir.load_model(tmp_path / "model")
     assert (model.feedback["feedback_weight"], model.feedback["smoothing"]) == (0, 0)
     assert orders(orf_ir.fuse([run], model, 20, index=term_index)) == orders(qrels)
-    with pytest.warns(Note, match="needs an index or vectors"):
+    with pytest.raises(InputError, match="fitted with feedback"):
         orf_ir.fuse([run], model)
 
 

@@ -1,0 +1,128 @@
+"""Term weights for documents that are given as text, with or without a term index."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+
+from orf_ir.arrays import Bools, Ints
+from orf_ir.icm.standardising import REFERENCE_DEPTH
+from orf_ir.icm.term_weights import BURSTINESS, TermWeights
+from orf_ir.index.analysis import Analysis, Snowball
+from orf_ir.index.counting import TermCounter, count_matrix
+from orf_ir.index.statistics import Statistics
+from orf_ir.index.storage import lengths_of
+from orf_ir.information.units import bits
+from orf_ir.messages import InputError
+
+TEXT = "text"
+
+
+@dataclass(frozen=True)
+class GivenTexts:
+    """The texts of some documents.
+
+    Attributes:
+        parts: for each document in turn, a text for each field; "" where it has none.
+        weights: each field's weight.
+        present: for each document, whether any of its fields was given.
+    """
+
+    parts: list[str]
+    weights: list[float]
+    present: Bools
+
+    @classmethod
+    def of(
+        cls, fields: Mapping[str, Sequence[object]], weights: Mapping[str, float]
+    ) -> "GivenTexts":
+        """From each field's values, in which None and NaN are missing. A weight is 1 by default."""
+        cells = [cell for document in zip(*fields.values(), strict=True) for cell in document]
+        given = [_is_text(cell) for cell in cells]
+        parts = [cell if isinstance(cell, str) else "" for cell in cells]
+        present = np.array(given, np.bool_).reshape(-1, len(fields)).any(axis=1)
+        return cls(parts, [weights.get(name, 1.0) for name in fields], present)
+
+
+def _is_text(cell: object) -> bool:
+    if isinstance(cell, str):
+        return True
+    if cell is None or (isinstance(cell, float) and np.isnan(cell)):
+        return False
+    raise InputError(f"a document's text must be a string, not {cell!r:.60}")
+
+
+@cache
+def analysis_for(language: str | None) -> Analysis:
+    """The analysis that a `TermIndex` in this language has by default."""
+    return Snowball.choose(language, None)
+
+
+def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, list[str]]:
+    """Term weights in which one query's candidates, best first, stand for the collection.
+
+    Returns:
+        The weights, and the terms in the order of their numbers.
+    """
+    counter = TermCounter(analysis)
+    counts = counter.count(texts.parts, texts.weights)
+    lengths = counts.sum(axis=1)
+    collection = np.flatnonzero(lengths)[:REFERENCE_DEPTH]
+    rows = np.arange(len(lengths))
+    if not len(collection):
+        nothing = np.zeros(0)
+        return TermWeights(counts, rows, np.ones(len(rows)), nothing, nothing.astype(np.int64)), []
+
+    # Terms are numbered in order of first use, so those that only later candidates hold come last.
+    cells = slice(counts.indptr[collection[-1] + 1])
+    document_frequency = np.bincount(counts.indices[cells])
+    collection_frequency = np.bincount(counts.indices[cells], counts.data[cells])
+    full = (
+        bits(document_frequency, len(collection))
+        * (collection_frequency / document_frequency) ** BURSTINESS
+    )
+    half = 1 / np.log2(1 + lengths[collection].mean() / np.maximum(lengths, 1))
+    unseen = float(bits(1, len(collection)))
+    weights = TermWeights(counts, rows, half, full, document_frequency, unseen=unseen)
+    return weights, list(counter.terms)
+
+
+def counts_beside(
+    statistics: Statistics, texts: GivenTexts, indexed_rows: Ints, other_terms: Sequence[str] = ()
+) -> tuple[sparse.csr_array, dict[str, int]]:
+    """The term counts of some texts, followed by those of some indexed documents.
+
+    Returns:
+        Documents × terms; and the column of each term that is in the texts or in `other_terms`.
+    """
+    counter = TermCounter(statistics.analysis)
+    counted = counter.count(texts.parts, texts.weights)
+    terms = list(dict.fromkeys([*counter.terms, *other_terms]))
+    columns, width = statistics.columns_of(terms)
+    values = counted.data.astype(np.float32)
+    given = count_matrix(values, columns[counted.indices], counted.indptr, width)
+    given.sort_indices()
+    stored = statistics.counts[indexed_rows]
+    stored = count_matrix(stored.data.astype(np.float32), stored.indices, stored.indptr, width)
+    counts = sparse.vstack([given, stored], format="csr")
+    return counts, dict(zip(terms, columns.tolist(), strict=True))
+
+
+def weights_beside(
+    statistics: Statistics, rows: Ints, texts: GivenTexts
+) -> tuple[TermWeights, list[str]]:
+    """Term weights under an index's statistics, where `texts` are those of the rows that are -1.
+
+    Returns:
+        The weights, and the terms that the index lacks, in the order of their numbers.
+    """
+    is_new = rows < 0
+    counts, column_of = counts_beside(statistics, texts, rows[~is_new])
+    documents = np.concatenate([np.flatnonzero(is_new), np.flatnonzero(~is_new)])
+    row_in_counts = np.argsort(documents)
+    half = statistics.half_counts(1, lengths_of(counts.indptr, counts.data)[row_in_counts])
+    new_terms = [term for term, column in column_of.items() if column >= len(statistics.terms)]
+    weights = TermWeights.under(statistics, counts, row_in_counts, half, BURSTINESS)
+    return weights, sorted(new_terms, key=column_of.__getitem__)
