@@ -20,12 +20,15 @@ def inspect(runs: RunsLike, **reading: Unpack[Reading]) -> Inspection:
 
     Args:
         runs: as for `fuse`.
-        reading: the keywords of `Reading`. Bad rows are listed as an oddity, and do not stop it.
+        reading: the keywords of `Reading`. Bad rows are counted as an oddity, not refused.
 
     Returns:
         The inspection.
     """
-    from orf_ir.reports.inspection import inspect_runs
+    from orf_ir.evaluation.run_profiles import profile_runs
+    from orf_ir.reports.inspection import inspection_of
+    from orf_ir.reports.report import System
 
     reading["skip_bad_rows"] = True
-    return inspect_runs(Filters(**reading).runs(runs))
+    loaded = Filters(**reading).runs(runs)
+    return inspection_of(profile_runs(loaded), [System.of(run) for run in loaded.runs])

@@ -1,56 +1,62 @@
-"""OIQ over any features."""
+"""The Observational Information Quantity (OIQ) of items with any features."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from orf_ir.arrays import Floats, Ints
-from orf_ir.information import copula, dominance
 from orf_ir.information.copula import Adaptive
-from orf_ir.information.feature_table import FeatureTable, feature_table
+from orf_ir.information.feature_groups import (
+    ByFeature,
+    copula_information,
+    group_information,
+    information_against,
+    value_of_each_group,
+)
+from orf_ir.information.feature_table import FeatureTable, Items, feature_table
 from orf_ir.information.rankings import Rankings, ordered_sum
-from orf_ir.information.units import bits, cut_below
+from orf_ir.information.units import cut_below
 from orf_ir.messages import InputError
 from orf_ir.parameters import choice
 
 Estimator: TypeAlias = Literal["joint", "independent", "copula", "adaptive"]
-Items: TypeAlias = pd.DataFrame | ArrayLike | Mapping[Any, ArrayLike]
+Outcomes: TypeAlias = pd.DataFrame | NDArray[np.generic]
 ESTIMATORS = get_args(Estimator)
 
 
 @dataclass(frozen=True, eq=False)
 class OIQ:
-    """The information of items or outcomes: -log2 of the share of a sample that is at least as high on every feature.
+    """Measures items by -log2 of the share of a sample that is at least as high on every feature.
 
     Args:
-        estimator: "joint" counts all features together; "independent" sums over them; "copula" joins them under a
-            Gumbel copula that discounts redundant ones; "adaptive" is the default fusion's estimate, from 0 to 1.
-        groups: lists of features to count jointly, as if each were one feature. The others stand alone.
-        weights: for each group, and then each feature that stands alone; or a dict by feature.
-        threshold: a group's information counts as 0 below this many bits; one number, or as `weights`.
-        lower_is_better: features to turn round.
+        estimator: "joint" counts all the features together, and "independent" sums over them.
+            "copula" joins them under a Gumbel copula that discounts redundant ones. "adaptive" is
+            the default fusion's estimate, from 0 to 1.
+        groups: lists of features. Each list is counted jointly, and then treated as one feature.
+            The other features stand alone.
+        weights: one for each group, and then for each feature that stands alone; or a dict by
+            feature.
+        threshold: a group's information counts as 0 below this many bits. Give one number, or
+            several in the form of `weights`.
+        lower_is_better: the features on which a lower value is the better one.
     """
 
     estimator: Estimator = "joint"
     groups: Sequence[Sequence[Hashable]] | None = None
-    weights: Sequence[float] | Mapping[Any, float] | None = None
-    threshold: float | Sequence[float] | Mapping[Any, float] = 0
+    weights: Sequence[float] | ByFeature | None = None
+    threshold: float | Sequence[float] | ByFeature = 0
     lower_is_better: Sequence[Hashable] = ()
     _reference: FeatureTable | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         choice(self.estimator, "the estimator", ESTIMATORS)
-        plain = (
-            self.groups is None
-            and self._reference is None
-            and np.isscalar(self.threshold)
-            and not self.threshold
-        )
-        if self.estimator == "adaptive" and not plain:
+        has_threshold = not np.isscalar(self.threshold) or self.threshold != 0
+        needs_bits = has_threshold or self.groups is not None or self._reference is not None
+        if self.estimator == "adaptive" and needs_bits:
             raise InputError(
                 "groups, a threshold and a reference sample need bits; use estimator='copula'"
             )
@@ -67,13 +73,14 @@ class OIQ:
         table = feature_table(reference, self.lower_is_better)
         if not len(table.values):
             raise InputError("the reference sample is empty")
-        return replace(self, _reference=table._replace(values=table.values.copy()))
+        return replace(self, _reference=FeatureTable(table.names, table.values.copy()))
 
     def information(self, items: Items, by: ArrayLike | None = None) -> Floats:
         """Measure each item.
 
         Args:
-            items: items × features: numbers, dates, durations or ordered categories. A missing value is the worst.
+            items: items × features. A feature holds numbers, dates, durations or ordered
+                categories. A missing value is the worst.
             by: a label for each row, such as its query. Each label is a sample of its own.
 
         Returns:
@@ -82,27 +89,20 @@ class OIQ:
         table = feature_table(items, self.lower_is_better)
         if not len(table.values):
             return np.zeros(0)
+        one_sample = np.array([len(table.values)])
         if self._reference is not None:
-            if len(table.names) != len(self._reference.names):
-                raise InputError(
-                    f"the features are {table.names}, but the reference's are {self._reference.names}"
-                )
-            values = table.values[:, table.positions(self._reference.names, "the reference")]
-            return self._estimate(
-                FeatureTable(self._reference.names, values), np.array([len(values)])
-            )
+            return self._estimate(_in_order_of(self._reference, table), one_sample)
         if by is None:
-            return self._estimate(table, np.array([len(table.values)]))
-        sample = _label_numbers(by, len(table.values))[0]
+            return self._estimate(table, one_sample)
+        sample, _ = _number_labels(by, len(table.values))
         order = np.argsort(sample, kind="stable")
+        by_sample = FeatureTable(table.names, table.values[order])
         information = np.empty(len(order))
-        information[order] = self._estimate(
-            table._replace(values=table.values[order]), np.bincount(sample)
-        )
+        information[order] = self._estimate(by_sample, np.bincount(sample))
         return information
 
     def additive(self, pieces: Items, owners: ArrayLike) -> pd.Series:
-        """Sum information over each owner's pieces, such as a text's words (the thesis's Definition 3.6).
+        """Sum information over each owner's pieces, such as a text's words (Definition 3.6).
 
         Args:
             pieces: pieces × features.
@@ -112,10 +112,10 @@ class OIQ:
             The information of each owner.
         """
         information = self.information(pieces)
-        numbers, labels = _label_numbers(owners, len(information))
+        numbers, labels = _number_labels(owners, len(information))
         return pd.Series(np.bincount(numbers, information), labels)
 
-    def union(self, first: Items, second: Items) -> Any:
+    def union(self, first: Items, second: Items) -> Outcomes:
         """Join outcomes row by row. A missing value is the worst.
 
         Args:
@@ -123,11 +123,11 @@ class OIQ:
             second: as many outcomes, with the same features.
 
         Returns:
-            The better value of each feature, as a DataFrame if `first` is one and else as an array.
+            The better value of each feature: a DataFrame if `first` is one, or else an array.
         """
         return self._combine(first, second, better=True)
 
-    def intersection(self, first: Items, second: Items) -> Any:
+    def intersection(self, first: Items, second: Items) -> Outcomes:
         """Intersect outcomes row by row.
 
         Args:
@@ -139,57 +139,64 @@ class OIQ:
         """
         return self._combine(first, second, better=False)
 
-    def _combine(self, first: Any, second: Any, *, better: bool) -> Any:
-        left, right = (feature_table(side, self.lower_is_better) for side in (first, second))
+    def _combine(self, first: Items, second: Items, *, better: bool) -> Outcomes:
+        left = feature_table(first, self.lower_is_better)
+        right = feature_table(second, self.lower_is_better)
         if left.names != right.names or left.values.shape != right.values.shape:
             raise InputError(
                 "outcomes must have the same features, in one order, and the same number of rows"
             )
-        from_first = ((left.values >= right.values) | np.isnan(right.values)) == better
+        first_is_better = (left.values >= right.values) | np.isnan(right.values)
+        from_first = first_is_better if better else ~first_is_better
         if isinstance(first, pd.DataFrame):
             return first.where(from_first, pd.DataFrame(second).set_axis(first.index))
-        return np.where(from_first.reshape(np.shape(first)), first, second)
+        first_values = np.asarray(first)
+        return np.where(from_first.reshape(first_values.shape), first_values, np.asarray(second))
 
     def _estimate(self, table: FeatureTable, sizes: Ints) -> Floats:
+        """Each item's information. The items come sample by sample, with these sizes."""
         groups = self._groups(table)
-        weights = _for_groups(
-            1 if self.weights is None else self.weights, groups, table, "weights", 1
-        )
+        weights = self._weights(groups, table)
         if self.estimator == "adaptive":
             return Adaptive(Rankings.from_values(table.values, sizes), weights).information()
-        thresholds = _for_groups(self.threshold, groups, table, "threshold", 0)[:, None]
-        reference = None if self._reference is None else self._reference.values
-        marginals = cut_below(
-            _group_information(table.values, groups, sizes, reference), thresholds
-        )
-        if self.estimator != "copula":
-            return (
-                ordered_sum(marginals * weights[:, None])
-                if len(groups) > 1
-                else marginals[0] * weights[0]
-            )
-        signals = Rankings.from_values(marginals.T, sizes)
-        sample = signals
-        if reference is not None:
-            sample = Rankings.from_values(
-                _group_information(reference, groups, np.array([len(reference)]), None).T
-            )
-        likeness = copula.Pairs(sample).likeness(sample.scores)
-        unique = copula.uniqueness(
-            likeness, copula.first_of_kind(likeness, (sample.depths > 0) & (weights > 0)[:, None])
-        )
-        priors = np.maximum(((likeness == 1) * weights[:, None]).max(axis=1), weights[:, None])
-        return copula.gumbel(signals, signals.spread(unique * priors) * signals.scores**2)
+
+        thresholds = value_of_each_group(self.threshold, groups, table, "threshold", default=0)
+        if self._reference is None:
+            marginals = group_information(table.values, groups, sizes)
+        else:
+            marginals = information_against(self._reference.values, table.values, groups)
+        marginals = cut_below(marginals, thresholds[:, None])
+
+        if self.estimator == "copula":
+            return copula_information(marginals, sizes, weights, self._reference_marginals(groups))
+        if len(groups) == 1:
+            return marginals[0] * weights[0]
+        return ordered_sum(marginals * weights[:, None])
 
     def _groups(self, table: FeatureTable) -> list[list[int]]:
-        everything = range(len(table.names))
+        """The columns of each group. A feature that stands alone is a group of one."""
+        columns = range(len(table.names))
         if self.groups is None and self.estimator == "joint":
-            return [list(everything)]
+            return [list(columns)]
         groups = [table.positions(group, "groups") for group in self.groups or ()]
-        grouped = [position for group in groups for position in group]
+        grouped = [column for group in groups for column in group]
         if len(set(grouped)) < len(grouped) or not all(groups):
             raise InputError("each group needs a feature, and no feature may be in two groups")
-        return groups + [[position] for position in everything if position not in grouped]
+        return groups + [[column] for column in columns if column not in grouped]
+
+    def _weights(self, groups: list[list[int]], table: FeatureTable) -> Floats:
+        if self.weights is None:
+            return np.ones(len(groups))
+        weights = value_of_each_group(self.weights, groups, table, "weights", default=1)
+        if not weights.any():
+            raise InputError("the weights are all 0")
+        return weights
+
+    def _reference_marginals(self, groups: list[list[int]]) -> Floats | None:
+        if self._reference is None:
+            return None
+        values = self._reference.values
+        return group_information(values, groups, np.array([len(values)]))
 
 
 def oiq(
@@ -199,8 +206,8 @@ def oiq(
     by: ArrayLike | None = None,
     estimator: Estimator = "joint",
     groups: Sequence[Sequence[Hashable]] | None = None,
-    weights: Sequence[float] | Mapping[Any, float] | None = None,
-    threshold: float | Sequence[float] | Mapping[Any, float] = 0,
+    weights: Sequence[float] | ByFeature | None = None,
+    threshold: float | Sequence[float] | ByFeature = 0,
     lower_is_better: Sequence[Hashable] = (),
 ) -> Floats:
     """The Observational Information Quantity of each item, in one call.
@@ -215,52 +222,23 @@ def oiq(
         The information of each row.
     """
     chosen = OIQ(estimator, groups, weights, threshold, lower_is_better)
-    return (chosen if reference is None else chosen.fit(reference)).information(items, by)
+    if reference is not None:
+        chosen = chosen.fit(reference)
+    return chosen.information(items, by)
 
 
-def _group_information(
-    values: Floats, groups: list[list[int]], sizes: Ints, reference: Floats | None
-) -> Floats:
-    """Groups × items, in bits."""
-    rows = []
-    for group in groups:
-        if reference is None:
-            signals = Rankings.from_values(values[:, group], sizes)
-            rows.append(bits(dominance.count_above(signals), np.repeat(sizes, sizes)))
-            continue
-        both = Rankings.from_values(np.concatenate([reference[:, group], values[:, group]]))
-        above = dominance.count_above(both, np.arange(both.n_documents) < len(reference))[
-            len(reference) :
-        ]
-        # An outcome that nothing in the reference reaches is one of N + 1: itself.
-        rows.append(bits(np.maximum(above, 1), len(reference) + (above == 0)))
-    return np.array(rows)
-
-
-def _for_groups(
-    given: Any, groups: list[list[int]], table: FeatureTable, what: str, default: float
-) -> Floats:
-    if isinstance(given, Mapping):
-        by_position = dict(zip(table.positions(list(given), what), given.values(), strict=True))
-        given = [{by_position.get(place, default) for place in group} for group in groups]
-        if any(len(values) > 1 for values in given):
-            raise InputError(f"features that are counted jointly cannot differ in their {what}")
-        given = [values.pop() for values in given]
-    values = (
-        np.full(len(groups), given, np.float64)
-        if np.isscalar(given)
-        else np.asarray(given, np.float64)
-    )
-    if values.shape != (len(groups),) or not np.isfinite(values).all() or (values < 0).any():
+def _in_order_of(reference: FeatureTable, table: FeatureTable) -> FeatureTable:
+    """The table with its features in the reference's order."""
+    if len(table.names) != len(reference.names):
         raise InputError(
-            f"{what} needs a number of 0 or more for each of the {len(groups)} groups of features"
+            f"the features are {table.names}, but the reference's are {reference.names}"
         )
-    if default and not values.any():
-        raise InputError("the weights are all 0")
-    return values
+    columns = table.positions(reference.names, "the reference")
+    return FeatureTable(reference.names, table.values[:, columns])
 
 
-def _label_numbers(labels: Any, n_rows: int) -> tuple[Ints, Any]:
+def _number_labels(labels: ArrayLike, n_rows: int) -> tuple[Ints, pd.Index]:
+    """Each row's number among the distinct labels, and those labels."""
     numbers, distinct = pd.factorize(pd.Series(labels))
     if len(numbers) != n_rows or (numbers < 0).any():
         raise InputError(f"there must be a label for each of the {n_rows:,} rows")

@@ -1,8 +1,8 @@
 """Compiled pairwise comparisons: the only code whose cost is quadratic in a query's size.
 
-`levels` is runs × documents, lower is better, and within a query no level exceeds the query's size.
-`bounds` holds where each query's documents start. Where a kernel takes `part` and `parts`, the results of all the
-parts add up to the answer, so threads can share one large query.
+`levels` is runs × documents. Lower is better, and no level exceeds its query's size. `bounds`
+holds where each query's documents start. Where a kernel takes `part` and `parts`, the results of
+all the parts add up to the answer, so that threads can share one large query.
 """
 
 import numpy as np
@@ -10,11 +10,12 @@ import numpy as np
 from orf_ir.arrays import Bools, Ints
 from orf_ir.compiled import kernel
 
-_WORDS = 32  # documents are compared 2,048 at a time, which keeps memory linear
+_WORDS = 32  # Documents are compared 2,048 at a time, which keeps memory linear.
 
 
 @kernel
 def _sort_by_level(level: Ints, order: Ints) -> None:
+    """Fill `order` with the documents, best first, by a counting sort."""
     places = np.zeros(len(level) + 2, np.int32)
     for document in range(len(level)):
         places[level[document] + 1] += 1
@@ -38,7 +39,11 @@ def _count_bits(word: np.uint64) -> int:
 
 @kernel
 def above_by_bitsets(levels: Ints, bounds: Ints, counted: Bools, part: int, parts: int) -> Ints:
-    """For each document, the counted documents at least as good on every run."""
+    """For each document, how many counted documents are at least as good in every run.
+
+    Each document starts with a bit set for every rival. Walking down a run, `passed` collects the
+    documents seen so far, and a document keeps only the rivals that are among them.
+    """
     above = np.zeros(bounds[-1], np.int64)
     for query in range(len(bounds) - 1):
         start, size = bounds[query], bounds[query + 1] - bounds[query]
@@ -76,24 +81,24 @@ def above_by_bitsets(levels: Ints, bounds: Ints, counted: Bools, part: int, part
 
 @kernel
 def above_by_tree(first: Ints, second: Ints, bounds: Ints, counted: Bools) -> Ints:
-    """The same for two runs, in n log n: walk the first, and count on the second with a Fenwick tree."""
+    """The same for two runs, in n log n time.
+
+    It walks down the first run, and adds each document to a Fenwick tree at its level in the
+    second. The tree's total up to a document's own level is that document's count.
+    """
     above = np.zeros(bounds[-1], np.int64)
     for query in range(len(bounds) - 1):
         start, size = bounds[query], bounds[query + 1] - bounds[query]
         order = np.empty(size, np.int32)
         _sort_by_level(first[start : start + size], order)
-        walked, nodes, added = (
-            np.empty(size, np.int32),
-            np.empty(size, np.int32),
-            np.empty(size, np.int32),
-        )
+        walked = np.empty(size, np.int32)
+        nodes = np.empty(size, np.int32)
+        added = np.empty(size, np.int32)
         for place in range(size):
             document = start + order[place]
-            walked[place], nodes[place], added[place] = (
-                first[document],
-                second[document] + 1,
-                counted[document],
-            )
+            walked[place] = first[document]
+            nodes[place] = second[document] + 1
+            added[place] = counted[document]
         tree = np.zeros(size + 2, np.int32)
         ahead = 0
         for place in range(size):
@@ -117,8 +122,8 @@ def wins_less_losses(
 ) -> Ints:
     """Copeland's score, with whole `votes` for each run.
 
-    Every run that lists a rival and not the document votes for the rival. So each margin starts at minus the rival's
-    votes and is corrected on the few runs that list the document.
+    Every run that lists a rival and not the document votes for the rival. So each margin starts at
+    minus the rival's votes, and is corrected only on the few runs that list the document.
     """
     score = np.zeros(bounds[-1], np.int32)
     against = np.zeros(bounds[-1], np.int32)
@@ -152,7 +157,7 @@ def wins_less_losses(
 
 @kernel
 def sort_by_majority(levels: Ints, bounds: Ints, votes: Ints, order: Ints) -> Ints:
-    """Merge-sort each query's part of `order`; a document passes an earlier one only on a strict majority."""
+    """Merge-sort each query's documents. One passes another only on a strict majority."""
     order, merged = order.copy(), order.copy()
     for query in range(len(bounds) - 1):
         start, stop = bounds[query], bounds[query + 1]

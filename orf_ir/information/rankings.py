@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,50 +19,52 @@ from orf_ir.arrays import (
 from orf_ir.ordering import best_first
 from orf_ir.threads import cached
 
-_LARGEST_SCORE = 1e150  # its square is still a float64
+Value = TypeVar("Value", bound=np.generic)
+
+_LARGEST_SCORE = 1e150  # Its square is still a float64.
 
 
 @dataclass(frozen=True, eq=False)
 class Rankings:
-    """Many independent queries at once, so that small ones cost no Python time.
+    """The runs' rankings of many queries, held together so that small ones cost no Python time.
 
-    A *ranking* is one run's list of documents in one query, best first, and an *entry* is one place in a ranking.
-    Entries run through the rankings run by run. Documents that a ranking leaves out tie below all that it lists.
-    Features are runs too, and any sample of items is a query. Nothing computed here depends on the order of the runs,
-    the numbering of the documents or the other queries.
+    A *ranking* is one run's list of documents for one query, best first. An *entry* is one place
+    in a ranking. The entries are stored run by run, and within a run query by query. Documents
+    that a ranking leaves out tie below all that it lists.
+
+    Any features can stand for the runs, and any sample of items for a query. No result here
+    depends on the order of the runs, the numbering of the documents or the other queries.
+
+    Attributes:
+        sizes: for each query, its number of documents. Documents are numbered query by query.
+        depths: runs × queries, the number of entries in each ranking.
+        document: for each entry, its document's number.
+        scores: for each entry, its score.
+        starts_tie: for each entry, True unless it ties with the entry before it.
     """
 
-    sizes: Ints  # documents in each query; documents are numbered query by query
-    depths: Ints  # runs × queries: entries in each ranking
-    document: Ints  # for each entry
-    scores: Floats  # for each entry
-    starts_tie: Bools  # for each entry: it is not tied with the one before
+    sizes: Ints
+    depths: Ints
+    document: Ints
+    scores: Floats
+    starts_tie: Bools
 
     @staticmethod
     def from_values(values: Floats, sizes: Ints | None = None) -> "Rankings":
-        """From a documents × runs matrix in which higher is better and NaN is missing."""
-        sizes = np.array([len(values)]) if sizes is None else sizes
+        """Rank a matrix of documents × runs, in which higher is better and NaN is missing.
+
+        Without `sizes`, all the documents belong to one query.
+        """
+        if sizes is None:
+            sizes = np.array([len(values)])
         query = np.repeat(np.arange(len(sizes)), sizes)
-        documents, scores, depths, starts = [], [], [], []
-        for column in np.ascontiguousarray(values.T):
-            if (missing := np.isnan(column)).any():
-                listed = np.flatnonzero(~missing)
-                groups = query[listed]
-                order: Ints = listed[best_first(groups, column[listed])]
-            else:
-                order, groups = best_first(query, column), query
-            documents.append(order)
-            scores.append(column[order])
-            depths.append(
-                sizes if len(order) == len(query) else np.bincount(groups, minlength=len(sizes))
-            )
-            starts.append(starts_group(groups, scores[-1]))
+        runs = [_one_run(column, query, sizes) for column in np.ascontiguousarray(values.T)]
         return Rankings(
-            sizes,
-            np.array(depths),
-            np.concatenate(documents),
-            np.concatenate(scores),
-            np.concatenate(starts),
+            sizes=sizes,
+            depths=np.concatenate([run.depths for run in runs]),
+            document=np.concatenate([run.document for run in runs]),
+            scores=np.concatenate([run.scores for run in runs]),
+            starts_tie=np.concatenate([run.starts_tie for run in runs]),
         )
 
     @property
@@ -94,12 +96,14 @@ class Rankings:
 
     @cached
     def _tie_bounds(self) -> tuple[Ints, Ints]:
+        """For each entry, the place at which its tie starts, and the place after its end."""
         places = self.places
         if not self.has_ties:
             return places, places + 1
         starts = np.flatnonzero(self.starts_tie)
         lengths = np.diff(starts, append=len(places))
-        return np.repeat(places[starts], lengths), np.repeat(places[starts] + lengths, lengths)
+        first_places = places[starts]
+        return np.repeat(first_places, lengths), np.repeat(first_places + lengths, lengths)
 
     @property
     def better(self) -> Ints:
@@ -114,13 +118,17 @@ class Rankings:
     @cached
     def ranks(self) -> Floats:
         """For each entry, its rank from 1. Tied entries share their mean rank."""
-        return (self.better + self.at_least + 1) * 0.5 if self.has_ties else self.places + 1.0
+        if not self.has_ties:
+            return self.places + 1.0
+        return (self.better + self.at_least + 1) * 0.5
 
     def of_ranks(self, function: Callable[[Floats], Floats]) -> Floats:
-        """For each entry, a function of its rank. It is computed once for each rank, since ranks repeat."""
+        """For each entry, a function of its rank."""
         if self.depths.size <= 4:
             return function(self.ranks)
-        return function(np.arange(1, 2 * self.depths.max() + 1) * 0.5)[self.better + self.at_least]
+        # Many rankings repeat the same ranks, so a table saves time. Ties have ranks such as 2.5.
+        table = function(np.arange(1, 2 * self.depths.max() + 1) * 0.5)
+        return table[self.better + self.at_least]
 
     @cached
     def listings(self) -> Ints:
@@ -129,7 +137,7 @@ class Rankings:
 
     @cached
     def levels(self) -> Ints:
-        """Runs × documents: `better`, with the ranking's depth for documents that it leaves out. Lower is better."""
+        """Runs × documents: how many documents each run puts strictly higher than each one."""
         return self.dense(self.better.astype(np.int32), self.depths.astype(np.int32))
 
     @cached
@@ -137,13 +145,11 @@ class Rankings:
         """Scores with each infinity moved to its ranking's nearest finite score."""
         if not np.count_nonzero(np.abs(self.scores) > _LARGEST_SCORE):
             return self.scores
-        finite = np.clip(
-            np.where(np.isfinite(self.scores), self.scores, np.nan), -_LARGEST_SCORE, _LARGEST_SCORE
-        )
-        low, high = (
-            self.spread(np.nan_to_num(self.per_ranking(end, finite))) for end in (np.fmin, np.fmax)
-        )
-        return np.clip(self.scores, low, high)
+        finite = np.where(np.isfinite(self.scores), self.scores, np.nan)
+        finite = np.clip(finite, -_LARGEST_SCORE, _LARGEST_SCORE)
+        lowest = np.nan_to_num(self.per_ranking(np.fmin, finite))
+        highest = np.nan_to_num(self.per_ranking(np.fmax, finite))
+        return np.clip(self.scores, self.spread(lowest), self.spread(highest))
 
     @cached
     def lowest(self) -> Floats:
@@ -157,29 +163,31 @@ class Rankings:
 
     @cached
     def min_max(self) -> Floats:
-        """Scores scaled to [0, 1] within each ranking. A constant ranking is all 1, and -inf is 0."""
-        span = self.highest - self.lowest
-        flat = span == 0
-        scaled = (self.finite_scores - self.spread(self.lowest)) / self.spread(span + flat)
-        if np.count_nonzero(flat):
-            scaled[self.spread(flat) & (self.scores > -np.inf)] = 1
+        """Scores scaled to [0, 1] in each ranking. A constant ranking is all 1, and -inf is 0."""
+        spans = self.highest - self.lowest
+        is_constant = spans == 0
+        spans[is_constant] = 1
+        scaled = (self.finite_scores - self.spread(self.lowest)) / self.spread(spans)
+        if np.count_nonzero(is_constant):
+            scaled[self.spread(is_constant) & (self.scores > -np.inf)] = 1
         return scaled
 
-    def spread(self, per_ranking: NDArray[Any]) -> NDArray[Any]:
-        """For each entry, its ranking's value. Takes anything that broadcasts to runs × queries."""
+    def spread(self, per_ranking: NDArray[Value]) -> NDArray[Value]:
+        """For each entry, its ranking's value in an array that broadcasts to runs × queries."""
         if per_ranking.shape != self.depths.shape:
             per_ranking = np.broadcast_to(per_ranking, self.depths.shape)
         return per_ranking.repeat(self.depths.ravel())
 
-    def per_ranking(self, reduction: np.ufunc, values: NDArray[Any]) -> NDArray[Any]:
+    def per_ranking(self, reduction: np.ufunc, values: NDArray[Value]) -> NDArray[Value]:
         """Runs × queries: the entries' values reduced, or 0 for an empty ranking."""
         return self._by_ranking(reduction.reduceat(values, self._bounds[:-1]))
 
-    def _by_ranking(self, reduced: NDArray[Any]) -> NDArray[Any]:
-        if len(reduced) == self.depths.size:
-            return reduced.reshape(self.depths.shape)
-        result = np.zeros(self.depths.shape, reduced.dtype)
-        result[self.depths > 0] = reduced
+    def _by_ranking(self, values: NDArray[Value]) -> NDArray[Value]:
+        """Runs × queries, from a value for each ranking that has entries."""
+        if len(values) == self.depths.size:
+            return values.reshape(self.depths.shape)
+        result = np.zeros(self.depths.shape, values.dtype)
+        result[self.depths > 0] = values
         return result
 
     @cached
@@ -194,7 +202,7 @@ class Rankings:
         tie = number_groups(self.starts_tie)
         return (np.bincount(tie, values) / np.bincount(tie))[tie]
 
-    def dense(self, values: NDArray[Any], unlisted: NDArray[Any] | float) -> NDArray[Any]:
+    def dense(self, values: NDArray[Value], unlisted: NDArray[Value] | float) -> NDArray[Value]:
         """Runs × documents: the entries' values, and each ranking's `unlisted` value elsewhere."""
         matrix = np.repeat(np.broadcast_to(unlisted, self.depths.shape), self.sizes, axis=1)
         matrix.reshape(-1)[self.run * self.n_documents + self.document] = values
@@ -207,15 +215,31 @@ class Rankings:
         return largest
 
     def sum(self, values: Floats) -> Floats:
-        """For each document, the sum of its entries' values, the same to the last bit in any order.
+        """For each document, the sum of its entries' values, to the same last bit in any order.
 
-        Each term is first rounded to a grid, 2^-44 of the largest term, on which addition is exact.
+        Each value is first rounded to a multiple of about 2^-44 of the document's largest one.
+        Such multiples add up exactly.
         """
         grid = self.largest(np.abs(values))[self.document]
         grid *= max(256, 4 * self.n_runs)
         rounded = values + grid
         rounded -= grid
         return np.bincount(self.document, rounded, self.n_documents).astype(np.float64, copy=False)
+
+
+def _one_run(scores: Floats, query: Ints, sizes: Ints) -> Rankings:
+    """The rankings of one run, given its score for each document, or NaN."""
+    missing = np.isnan(scores)
+    if missing.any():
+        listed = np.flatnonzero(~missing)
+        query = query[listed]
+        order = listed[best_first(query, scores[listed])]
+        depths: Ints = np.bincount(query, minlength=len(sizes))
+    else:
+        order = best_first(query, scores)
+        depths = sizes
+    ordered_scores = scores[order]
+    return Rankings(sizes, depths[None], order, ordered_scores, starts_group(query, ordered_scores))
 
 
 def ordered_sum(values: Floats, axis: int = 0) -> Floats:

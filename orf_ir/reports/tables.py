@@ -7,12 +7,15 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from orf_ir.io.parsing.layout import plain_name
 from orf_ir.messages import InputError
 
 _NUMERIC = re.compile(r"[-−+<]?\d[\d.,e%/+-]*|\[[-+\d., ]+\]|-?")
+
+
+Record: TypeAlias = dict[str, object]  # This is one row, by column name.
 
 
 class Cell(NamedTuple):

@@ -24,7 +24,7 @@ GRID = [
 WITHOUT = {
     "scores": CopulaConstants(score_share=0),
     "agreement": CopulaConstants(agreement_power=0),
-    "the fading of agreement among few runs": CopulaConstants(witnesses=0),
+    "the fading of agreement among few runs": CopulaConstants(independent_runs=0),
     "the discount of similar runs": CopulaConstants(sharpness=1000),
 }
 COPIES = 5

@@ -25,11 +25,11 @@ def naive(lists):
         by_score[run, at] = (raw - raw.min()) / np.ptp(raw) if np.ptp(raw) else by_rank[run, at]
         squares[run] = ((1 - share) * by_rank[run] + share * by_score[run]) ** 2
     roots, centring = np.sqrt(by_rank), (min(map(len, lists)) / len(docs)) ** 8
-    likeness = cosines(roots - centring * roots.mean(axis=1, keepdims=True))
-    single = 1 / (likeness**9).sum(axis=1)
-    unique = single / (likeness**3 @ single)
-    witnesses = unique * (1 - likeness**3)
-    agreement = (cosines((by_rank + by_score) ** 2) * witnesses).sum(axis=1) / witnesses.sum(axis=1)
+    similarity = cosines(roots - centring * roots.mean(axis=1, keepdims=True))
+    single = 1 / (similarity**9).sum(axis=1)
+    unique = single / (similarity**3 @ single)
+    independence = unique * (1 - similarity**3)
+    agreement = (cosines((by_rank + by_score) ** 2) * independence).sum(axis=1) / independence.sum(axis=1)
     weights = unique * (agreement + 0.03) ** (1.5 * unique.sum() ** 4 / (unique.sum() ** 4 + 5**4))
     return dict(zip(docs, np.sqrt(weights @ squares / weights.sum()), strict=True))
 
@@ -42,9 +42,8 @@ def cosines(rows):
 @pytest.mark.parametrize("seed", range(8))
 def test_values_equal_the_naive_ones(seed):
     runs = random_runs(seed, n_runs=2 + seed, n_queries=4, n_docs=40, ties=seed % 2 == 0)
-    for index, run in enumerate(
-        runs
-    ):  # one long query among short ones, so that it spans several tiles
+    # One query is long among short ones, so that it spans several tiles.
+    for index, run in enumerate(runs):
         run["5"] = random_runs(seed + index, 1, 1, n_docs=1500, full=index == 0)[0]["1"]
     expected = {
         (qid, doc): value

@@ -33,7 +33,7 @@ CASES = [(seed, seed % 6 + 1, [1, 64, 7, 65, 30]) for seed in range(24)] + [
 @pytest.mark.parametrize(("seed", "n_runs", "sizes"), CASES)
 def test_counts_equal_the_naive_ones(monkeypatch, seed, n_runs, sizes, threads):
     if threads:
-        monkeypatch.setattr(dominance, "_WORTH_THREADS", 0)
+        monkeypatch.setattr(dominance, "_DOCUMENTS_WORTH_THREADS", 0)
         monkeypatch.setenv("ORF_IR_THREADS", "3")
     signals, blocks, rng = sample(seed, n_runs, sizes)
     at_least = [(block[None] >= block[:, None]).all(axis=2) for block in blocks]
