@@ -5,22 +5,25 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Protocol, TypeAlias
 
 
-# Protocols, since the library's own class would be Any, and so accept anything, wherever its stubs are not installed.
+# These are protocols because a library's own class would accept anything wherever that library's
+# type stubs are not installed.
 class Frame(Protocol):
     """A pandas or Dask DataFrame."""
 
     @property
-    def columns(self) -> Any: ...
+    def columns(self) -> Iterable[object]: ...
 
 
 class Measure(Protocol):
     """A measure of ir_measures."""
 
-    def aggregator(self) -> Any: ...
+    def aggregator(self) -> object: ...
 
 
 class Transformer(Protocol):
-    def transform_iter(self, inp: Any) -> Any: ...
+    """A PyTerrier transformer."""
+
+    def transform_iter(self, inp: Iterable[dict[str, object]]) -> object: ...
 
 
 class HasTerms(Protocol):
@@ -34,16 +37,19 @@ class HasMatrix(Protocol):
     """`Vectors`."""
 
     @property
-    def matrix(self) -> Any: ...
+    def matrix(self) -> object: ...
 
 
 class FlexIndex(Protocol):
-    def payload(self) -> Any: ...
+    """A dense index of pyterrier-dr."""
+
+    def payload(self) -> object: ...
 
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Id: TypeAlias = str | int
-# Any stands for an id: a mapping's key type must match exactly, so `Id` would refuse a dict[str, float].
+# Any stands for an id. A mapping's key type must match exactly, so `Id` would refuse a
+# dict[str, float].
 Scores: TypeAlias = Mapping[Any, float]
 
 RunLike: TypeAlias = FilePath | Frame | Mapping[Any, Scores]
@@ -55,11 +61,13 @@ QrelsLike: TypeAlias = RunLike | Iterable[RunLike]
 TopicsLike: TypeAlias = FilePath | Frame | Iterable[Id]
 Exclusions: TypeAlias = QrelsLike | Iterable[Id]
 SuiteLike: TypeAlias = (
-    FilePath | Iterable[FilePath] | Mapping[str, FilePath | tuple[RunsLike, QrelsLike]]
+    FilePath
+    | Iterable[FilePath]
+    | Mapping[str, FilePath | tuple[RunsLike, QrelsLike] | Mapping[str, object]]
 )
 MeasureLike: TypeAlias = str | Measure
 MeasuresLike: TypeAlias = MeasureLike | Iterable[MeasureLike]
-DocumentsLike: TypeAlias = FilePath | Frame | Iterable[FilePath] | Iterable[Mapping[str, Any]]
+DocumentsLike: TypeAlias = FilePath | Frame | Iterable[FilePath] | Iterable[Mapping[str, object]]
 IndexLike: TypeAlias = FilePath | HasTerms
 VectorsLike: TypeAlias = FilePath | HasMatrix | FlexIndex | Frame
 

@@ -62,25 +62,42 @@ def test_a_type_checker_sees_every_name():
     assert typed == {name: getattr(orf_ir, name).__module__ for name in orf_ir.__all__}
 
 
+def documented_parameters(value):
+    """The names before the colons in a docstring's Args or Attributes."""
+    names = re.findall(r"^    ([\w, ]+):", inspect.getdoc(value), re.MULTILINE)
+    return {name for group in names for name in group.split(", ")}
+
+
+def test_a_parameter_is_not_documented_by_a_chance_word():
+    def function(k, depth):
+        """Rank by k.
+
+        Args:
+            depth: the k that is kept.
+        """
+
+    assert documented_parameters(function) == {"depth"}
+
+
 @pytest.mark.parametrize("module", [orf_ir, orf_ir.similarity])
 def test_every_parameter_and_result_is_documented(module):
+    lacking = {}
     for name in module.__all__:
-        if not callable(value := getattr(module, name)):
+        value = getattr(module, name)
+        if not callable(value):
             continue
         assert value.__doc__, name
+        # Users never construct these, and so their fields are not all theirs to know.
+        if name in ("Pool", "Method", "Weighted"):
+            continue
         if inspect.isfunction(value) or "__init__" in vars(value):
             signature = inspect.signature(value)
-            lacking = [
-                word
-                for word in signature.parameters
-                if word[0] != "_" and word not in inspect.getdoc(value)
-            ]
-            assert name in ("Pool", "Method", "Weighted") or not lacking, name
-            assert (
-                inspect.isclass(value)
-                or signature.return_annotation == "None"
-                or "Returns:" in value.__doc__
-            ), name
+            public = {word for word in signature.parameters if not word.startswith("_")}
+            lacking[name] = public - documented_parameters(value)
+            has_result = signature.return_annotation not in ("None", None)
+            if inspect.isfunction(value) and has_result and "Returns:" not in value.__doc__:
+                lacking[name].add("its result")
+    assert {name: words for name, words in lacking.items() if words} == {}
 
 
 def test_a_method_of_ones_own_works_everywhere():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def inspect(runs: RunsLike, **reading: Unpack[Reading]) -> Inspection:
-    """Describe runs without qrels: their depths, ties and oddities, and which are near copies.
+    """Describe runs without qrels: their depths, ties and oddities, and their near copies.
 
     Args:
         runs: as for `fuse`.
@@ -26,9 +26,9 @@ def inspect(runs: RunsLike, **reading: Unpack[Reading]) -> Inspection:
         The inspection.
     """
     from orf_ir.evaluation.run_profiles import profile_runs
+    from orf_ir.evaluation.systems import System
     from orf_ir.reports.inspection import inspection_of
-    from orf_ir.reports.report import System
 
     reading["skip_bad_rows"] = True
-    loaded = Filters(**reading).runs(runs)
+    loaded = Filters.from_keywords("inspect", reading).runs(runs)
     return inspection_of(profile_runs(loaded), [System.of(run) for run in loaded.runs])

@@ -24,8 +24,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         from orf_ir.cli.parser import parse
 
-        arguments = parse(argv)
         with _printing_notes():
+            arguments = parse(argv)
             status = arguments.run(arguments)
     except BrokenPipeError:
         return _PIPE_CLOSED

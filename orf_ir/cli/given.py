@@ -47,11 +47,7 @@ def _path_or_named_run(word: str) -> str | Named:
 def judged_runs(arguments: Namespace) -> JudgedRuns:
     if arguments.suite is None and (not arguments.runs or arguments.qrels is None):
         raise InputError("give runs and --qrels, or else --suite")
-    return JudgedRuns(runs=runs(arguments) or None, qrels=qrels(arguments), suite=arguments.suite)
-
-
-def qrels(arguments: Namespace) -> QrelsLike | None:
-    return arguments.qrels
+    return JudgedRuns(runs=runs(arguments) or None, qrels=arguments.qrels, suite=arguments.suite)
 
 
 def excluded(arguments: Namespace) -> Excluded | None:
@@ -71,6 +67,7 @@ def filter_options(arguments: Namespace) -> Reading:
         aggregate=arguments.aggregate,
         variants=arguments.variants,
         skip_bad_rows=arguments.skip_bad_rows,
+        merge=getattr(arguments, "merge", None),
     )
 
 

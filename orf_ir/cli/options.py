@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 from typing import get_args
 
+from orf_ir.io.qrels import MERGE_RULES
 from orf_ir.type_aliases import Aggregate, Correction, Naming, Style, Test
 
 
@@ -48,6 +49,15 @@ def add_qrels(parser: ArgumentParser) -> None:
         action="append",
         metavar="Q",
         help="a qrels file, or irds:NAME; several are merged",
+    )
+    add_merge(parser)
+
+
+def add_merge(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--merge",
+        choices=MERGE_RULES,
+        help="the rule for a document that the qrels label in different ways (default: an error)",
     )
 
 
@@ -108,12 +118,12 @@ def add_content(parser: ArgumentParser) -> None:
     group.add_argument(
         "--vectors",
         metavar="F",
-        help="a .npy matrix, a .npz file, or a folder of vectors or a FlexIndex",
+        help="a .npy matrix; ids with vectors in .npz, Parquet or JSON Lines; a stored folder",
     )
     group.add_argument(
         "--docnos",
         metavar="F",
-        help="a .npy's rows: a list of docnos, the documents, or their index",
+        help="the ids of a .npy matrix's rows: a list of them, the documents, or their index",
     )
 
 

@@ -6,12 +6,14 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import fields
+from pathlib import Path
 from typing import IO
 
 from orf_ir.cli import given
-from orf_ir.io.files import refuse_overwriting, replacing
-from orf_ir.io.runs.loading import Named
-from orf_ir.io.suites import collections_of
+from orf_ir.io.files import is_path, refuse_overwriting, replacing
+from orf_ir.io.runs.loading import Named, named_sources
+from orf_ir.io.suites import Collection, read_suite
 from orf_ir.reports.report import Report
 from orf_ir.type_aliases import FilePath
 
@@ -81,9 +83,18 @@ def _input_paths(arguments: Namespace) -> Iterator[FilePath]:
         elif value is not None:
             yield from value
     if getattr(arguments, "suite", None):
-        for collection in collections_of(None, None, arguments.suite).values():
-            yield collection.qrels
-            yield from {path.parent for path in collection.runs.values()}
+        for collection in read_suite(arguments.suite).collections.values():
+            yield from _collection_paths(collection)
+
+
+def _collection_paths(collection: Collection) -> Iterator[FilePath]:
+    for run in named_sources(collection.runs).values():
+        if is_path(run):
+            yield Path(run).parent
+    for field in fields(collection):
+        source = getattr(collection, field.name)
+        if is_path(source):
+            yield source
 
 
 @contextmanager

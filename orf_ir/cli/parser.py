@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from orf_ir import __version__
+from orf_ir.messages import InputError, note
 
 # In the order of the help. Each module has a summary as its docstring, `EXAMPLES`,
 # `add_arguments` and `run`.
@@ -84,5 +85,23 @@ def _move_runs_out_of_measures(arguments: Namespace) -> None:
 
 
 def _names_a_run(word: str) -> bool:
+    if "/" in word:
+        return True
     path = word.split("=")[-1]
-    return "/" in word or os.path.exists(path)  # noqa: PTH110 - Path raises on a very long word
+    if not os.path.exists(path):  # noqa: PTH110 - Path raises on a very long word
+        return False
+    if not _is_measure(word):
+        return True
+    if path == word:
+        note(f"{word} is taken to be a measure; write ./{word} for the file or folder")
+    return False
+
+
+def _is_measure(word: str) -> bool:
+    from orf_ir.evaluation.measures import parse_measures
+
+    try:
+        parse_measures(word)
+    except InputError:
+        return False
+    return True

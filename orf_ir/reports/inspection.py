@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from orf_ir.evaluation.run_profiles import RunProfiles, cluster_runs
+from orf_ir.evaluation.systems import System
 from orf_ir.messages import count
-from orf_ir.reports.report import Report, System, View
+from orf_ir.reports.report import Report, View
 from orf_ir.reports.tables import Record, Table
 from orf_ir.type_aliases import FilePath
 

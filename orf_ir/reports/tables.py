@@ -1,202 +1,136 @@
-"""Tables as text. Whatever a name holds, it stays text."""
+"""A table as readers see it: cells of text, a caption and notes. Other modules write it out."""
 
-import csv
-import html
-import io
-import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from orf_ir.io.parsing.layout import plain_name
 from orf_ir.messages import InputError
 
-_NUMERIC = re.compile(r"[-−+<]?\d[\d.,e%/+-]*|\[[-+\d., ]+\]|-?")
+Record: TypeAlias = Mapping[str, object]  # This is one row, by column name.
 
-
-Record: TypeAlias = dict[str, object]  # This is one row, by column name.
+_NUMBER = r"[-−+<]?\d[\d.,e%/+-]*"
+_INTERVAL = r"\[[-+\d., ]+\]"
+_NUMERIC_CELL = re.compile(f"{_NUMBER}|{_INTERVAL}|-?")
 
 
 class Cell(NamedTuple):
+    """A cell's text, and the superscript that follows it."""
+
     text: str
     bold: bool = False
-    mark: str = ""  # a superscript
+    mark: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of cells under a header.
+
+    Attributes:
+        caption: what the table shows.
+        notes: further lines for the screen. A paper has only the caption.
+        rules: the rows that have a line above them.
+        n_names: how many of the first columns say what a row is about.
+        for_paper: the columns that LaTeX shows unless the user chooses others; None shows all.
+    """
+
     header: list[str]
     rows: list[list[Cell]]
     caption: str = ""
-    notes: Sequence[str] = ()  # for the screen; a paper has the caption
-    rules: Sequence[int] = ()  # rows with a line above them
-    n_names: int = 1  # leading columns that say what a row is about
-    for_paper: Sequence[str] | None = None  # the columns that LaTeX shows unless others are chosen
+    notes: Sequence[str] = ()
+    rules: Sequence[int] = ()
+    n_names: int = 1
+    for_paper: Sequence[str] | None = None
 
     @classmethod
-    def of(cls, records: Sequence[Mapping[str, Any]], digits: int = 4, **options: Any) -> "Table":
-        header = list(records[0]) if records else []
-        return cls(
-            header, [[cell(record[key], digits) for key in header] for record in records], **options
-        )
+    def of(
+        cls,
+        records: Sequence[Record],
+        digits: int = 4,
+        *,
+        caption: str = "",
+        notes: Sequence[str] = (),
+        rules: Sequence[int] = (),
+        n_names: int = 1,
+        for_paper: Sequence[str] | None = None,
+    ) -> "Table":
+        header = header_of(records)
+        rows = [[cell(record[name], digits) for name in header] for record in records]
+        return cls(header, rows, caption, notes, rules, n_names, for_paper)
+
+    def column(self, place: int) -> list[Cell]:
+        return [row[place] for row in self.rows]
 
     @property
-    def right(self) -> list[bool]:
-        """Which columns hold numbers."""
-        columns = range(len(self.header))
-        return [
-            at >= self.n_names and all(_NUMERIC.fullmatch(row[at].text) for row in self.rows)
-            for at in columns
-        ]
+    def numeric(self) -> list[bool]:
+        """Which columns hold numbers, and so are aligned on the right."""
+        return [self._is_numeric(place) for place in range(len(self.header))]
+
+    def _is_numeric(self, place: int) -> bool:
+        if place < self.n_names:
+            return False
+        return all(_NUMERIC_CELL.fullmatch(one.text) for one in self.column(place))
 
     def only(self, columns: Sequence[str]) -> "Table":
+        """The table with its names and these columns."""
         kept = chosen_columns(self.header, columns, self.n_names)
-        return replace(
-            self,
-            header=[self.header[at] for at in kept],
-            rows=[[row[at] for at in kept] for row in self.rows],
-        )
+        header = [self.header[place] for place in kept]
+        rows = [[row[place] for place in kept] for row in self.rows]
+        return replace(self, header=header, rows=rows)
+
+
+def header_of(records: Sequence[Record]) -> list[str]:
+    return list(records[0]) if records else []
 
 
 def chosen_columns(header: Sequence[str], columns: Sequence[str], n_names: int = 1) -> list[int]:
+    """The places of the names' columns, and then of those that the user chose."""
     if list(columns) == ["all"]:
         return list(range(len(header)))
-    plain = list(map(plain_name, header))
-    if unknown := [name for name in columns if plain_name(name) not in plain]:
-        raise InputError(
-            f"there is no column {unknown[0]!r}; choose 'all', or among {', '.join(header[n_names:])}"
-        )
-    places = (
-        header.index(name) if name in header else plain.index(plain_name(name)) for name in columns
-    )
-    return list(dict.fromkeys([*range(n_names), *places]))
+    plain_header = [plain_name(name) for name in header]
+    places = list(range(n_names))
+    for name in columns:
+        if name in header:
+            places.append(header.index(name))
+        elif plain_name(name) in plain_header:
+            places.append(plain_header.index(plain_name(name)))
+        else:
+            known = ", ".join(header[n_names:])
+            raise InputError(f"there is no column {name!r}; choose 'all', or among {known}")
+    return list(dict.fromkeys(places))
 
 
-def cell(value: Any, digits: int = 4) -> Cell:
+def is_missing(value: object) -> bool:
+    """None, or NaN, which is the one value that differs from itself."""
+    return value is None or value != value
+
+
+def cell(value: object, digits: int = 4) -> Cell:
     if isinstance(value, Cell):
         return value
-    if value is None or value != value:
+    if is_missing(value):
         return Cell("")
-    return Cell(f"{value:.{digits}f}" if isinstance(value, float) else printable(str(value)))
+    if isinstance(value, float):
+        return Cell(f"{value:.{digits}f}")
+    return Cell(printable(str(value)))
 
 
 def printable(text: str) -> str:
-    """Control characters, which could break a line or steer a terminal, as escapes."""
+    """The text with control characters, which could break a line or steer a terminal, escaped."""
     if text.isprintable():
         return text
-    return "".join(
-        character if character.isprintable() else ascii(character)[1:-1] for character in text
-    )
+    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
 
 
-def to_json(value: object) -> str:
-    return json.dumps(_without_nan(value), indent=2) + "\n"
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nan(inner) for key, inner in value.items()}
-    return (
-        list(map(_without_nan, value))
-        if isinstance(value, list)
-        else None
-        if value != value
-        else value
-    )
-
-
-def to_tsv(
-    records: Sequence[Mapping[str, Any]], columns: Sequence[str] | None = None, n_names: int = 1
-) -> str:
-    """With every digit."""
-    header = list(records[0]) if records else []
-    header = [header[at] for at in chosen_columns(header, columns or ["all"], n_names)]
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(map(_spreadsheet_cell, header))
-    writer.writerows([_spreadsheet_cell(record[key]) for key in header] for record in records)
-    return text.getvalue()
-
-
-def _spreadsheet_cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return "" if value is None or value != value else value
-    return "'" + printable(value) if value.startswith(("=", "+", "-", "@")) else printable(value)
-
-
-def aligned(lines: list[list[str]], right: list[bool], gap: str) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    justify = [str.rjust if is_right else str.ljust for is_right in right]
-    return [
-        gap.join(pad(text, width) for pad, text, width in zip(justify, line, widths, strict=True))
-        for line in lines
-    ]
-
-
-def _below(table: Table) -> list[str]:
-    return [printable(text) for text in (table.caption, *table.notes) if text]
-
-
-def to_plain(table: Table) -> str:
-    marks = [
-        max((len(row[at].mark) for row in table.rows), default=0) for at in range(len(table.header))
-    ]
-    rows = [[Cell(printable(name)) for name in table.header], *table.rows]
-    texts = [
-        [one.text + one.mark.ljust(width) for one, width in zip(row, marks, strict=True)]
-        for row in rows
-    ]
-    lines = [line.rstrip() for line in aligned(texts, table.right, "  ")]
-    return "\n".join([*lines, *([""] if _below(table) else []), *_below(table)]) + "\n"
-
-
-def _markdown_text(text: str) -> str:
-    # An underscore between two letters or digits is plain text already.
-    escaped = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
-    return html.escape(escaped, quote=False)
-
-
-def _marked_up(one: Cell, text: str, bold: str) -> str:
-    return (bold.format(text) if one.bold else text) + (
-        f"<sup>{one.mark}</sup>" if one.mark else ""
-    )
-
-
-def to_markdown(table: Table) -> str:
-    rule = ["---:" if is_right else "---" for is_right in table.right]
-    body = (
-        [_marked_up(one, _markdown_text(one.text), "**{}**") for one in row] for row in table.rows
-    )
-    lines = [
-        f"| {' | '.join(row)} |" for row in (list(map(_markdown_text, table.header)), rule, *body)
-    ]
-    return (
-        "\n".join([*lines, *([""] if _below(table) else []), *map(_markdown_text, _below(table))])
-        + "\n"
-    )
-
-
-def to_html(table: Table) -> str:
-    def line(tag: str, texts: Sequence[str]) -> str:
-        sides = ("right" if is_right else "left" for is_right in table.right)
-        cells = (
-            f'<{tag} style="text-align: {side}">{text}</{tag}>'
-            for side, text in zip(sides, texts, strict=True)
-        )
-        return f"<tr>{''.join(cells)}</tr>"
-
-    head = line("th", [html.escape(printable(name)) for name in table.header])
-    body = [
-        line("td", [_marked_up(one, html.escape(one.text), "<b>{}</b>") for one in row])
-        for row in table.rows
-    ]
-    below = [f"<p>{'<br>'.join(map(html.escape, _below(table)))}</p>"] if _below(table) else []
-    # The classes keep a notebook's MathJax away from a $ in a name.
-    start = '<div class="tex2jax_ignore mathjax_ignore"><table>'
-    return (
-        "\n".join(
-            [start, f"<thead>{head}</thead><tbody>", *body, "</tbody></table>", *below, "</div>"]
-        )
-        + "\n"
-    )
+def aligned(rows: list[list[str]], on_right: list[bool], gap: str) -> list[str]:
+    """Each row as a line, with its texts padded to their column's width."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        padded = [
+            text.rjust(width) if right else text.ljust(width)
+            for text, width, right in zip(row, widths, on_right, strict=True)
+        ]
+        lines.append(gap.join(padded))
+    return lines

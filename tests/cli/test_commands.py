@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import resource
+import shutil
 import signal
 import struct
 import subprocess
@@ -61,7 +62,10 @@ def test_every_table_in_every_format(cli, demo, style):
 
 
 def test_long_work_shows_a_bar_on_a_terminal_only():
-    code = "import time; from orf_ir.messages import progress; [time.sleep(0.4) for _ in progress(range(4), 'fusing')]"
+    code = (
+        "import time; from orf_ir.messages import progress;"
+        " [time.sleep(0.4) for _ in progress(range(4), 'fusing')]"
+    )
     screen, terminal = os.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
     with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as piped:
@@ -201,3 +205,14 @@ def test_an_interrupted_job_leaves_the_earlier_output(tmp_path, stop):
     assert job.returncode != 0
     assert (tmp_path / "out").read_text() == "earlier"
     assert stop == signal.SIGKILL or list(map(Path.is_file, tmp_path.iterdir())) == [True]
+
+
+@pytest.mark.parametrize("name", ["AP", "map", "P@5"])
+def test_a_measure_stays_one_beside_a_folder_of_its_name(cli, demo, tmp_path, monkeypatch, name):
+    arguments = "evaluate", demo / "runs", "--qrels", demo / "qrels.txt", "-M", "nDCG@10", name
+    expected = cli(*arguments).out
+    shutil.copytree(demo / "runs", tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    printed = cli(*arguments)
+    assert printed.out == expected
+    assert f"write ./{name}" in printed.err

@@ -29,7 +29,9 @@ def naive(lists):
     single = 1 / (similarity**9).sum(axis=1)
     unique = single / (similarity**3 @ single)
     independence = unique * (1 - similarity**3)
-    agreement = (cosines((by_rank + by_score) ** 2) * independence).sum(axis=1) / independence.sum(axis=1)
+    agreement = (cosines((by_rank + by_score) ** 2) * independence).sum(axis=1) / independence.sum(
+        axis=1
+    )
     weights = unique * (agreement + 0.03) ** (1.5 * unique.sum() ** 4 / (unique.sum() ** 4 + 5**4))
     return dict(zip(docs, np.sqrt(weights @ squares / weights.sum()), strict=True))
 

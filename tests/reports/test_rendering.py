@@ -9,7 +9,8 @@ import pytest
 from samples import campaign
 
 import orf_ir
-from orf_ir.reports.report import Records, System, View
+from orf_ir.evaluation.systems import System
+from orf_ir.reports.report import Records, View
 from orf_ir.reports.tested import p_text
 
 RUNS, QRELS = campaign(0, noises=(0.5, 0.55, 3))
@@ -175,7 +176,7 @@ def test_a_long_or_wide_latex_table_loses_no_cell():
         (["alone.trec"], ["alone"]),
     ],
 )
-def test_short_names_stay_telling_and_distinct(files, labels):
+def test_short_names_stay_meaningful_and_distinct(files, labels):
     assert View().labels([System(name, from_file_name=True) for name in files]) == labels
 
 
@@ -197,3 +198,25 @@ def test_chosen_columns_keep_the_ids_and_a_caption_stands_apart(cli, demo, board
     options = ["--qrels", demo / "qrels.txt", "--per-query", "--format", "tsv", "--columns", "AP"]
     assert cli("evaluate", demo / "runs", *options).out.startswith("run\tqid\tAP\n")
     assert "|\n\nEffectiveness" in board.render("markdown")
+
+
+@pytest.mark.parametrize(
+    ("caption", "line"),
+    [
+        ("# of wins", r"\# of wins"),
+        ("- or +", r"\- or +"),
+        ("===", r"\==="),
+        ("1. Main results", r"1\. Main results"),
+        ("    indented", "indented"),
+        ("> 5 topics", "&gt; 5 topics"),
+        ("3.5 is a number", "3.5 is a number"),
+        ("10-fold", "10-fold"),
+    ],
+)
+def test_a_markdown_caption_stays_a_paragraph(caption, line):
+    assert Records([{"run": "a"}]).render("markdown", caption=caption).splitlines()[-1] == line
+
+
+def test_latex_prints_mathematical_signs():
+    latex = Records([{"run": "a−b ≤ c"}]).render("latex")
+    assert r"a$-$b $\leq$ c" in latex
