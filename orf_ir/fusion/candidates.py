@@ -1,39 +1,26 @@
 """The documents that any run lists for a query, and where each run puts them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
-from orf_ir.arrays import (
-    Bools,
-    Floats,
-    Ints,
-    Texts,
-    number_groups,
-    number_texts,
-    offsets_of,
-    sorted_rows,
-    starts_group,
-    take,
-    text_keys,
-    to_numpy,
-)
+from orf_ir.arrays import Bools, Floats, Ints, Texts, number_groups, starts_group, take
+from orf_ir.fusion.numbering import number_documents
 from orf_ir.information.rankings import Rankings
 from orf_ir.io.runs.store import Batch
 from orf_ir.ordering import Ranked, best_first, break_ties, rank_order
 
-_TABLE_CELLS = 8  # for each entry
-
 
 @dataclass(frozen=True, eq=False)
 class Pool(Rankings):
-    """A batch of queries, each with the union of the runs' documents: what a `Method` scores.
+    """The candidates of a batch of queries: what a `Method` scores.
 
-    A *ranking* is one run's list for one query, and an *entry* is one place in a ranking. A method is a whole-array
-    expression over entries: `ranks`, `scores`, `min_max`, `run` and `document` each hold one value for every entry.
-    `sum` adds entries up by document, and `spread` gives each entry a value of its ranking.
+    A query's candidates are all the documents that any run lists for it. A *ranking* is one run's
+    list for one query, and an *entry* is one place in a ranking. A method works on whole arrays:
+    `ranks`, `scores`, `min_max`, `run` and `document` each hold one value for every entry. `sum`
+    adds entries up by document, and `spread` gives each entry a value of its ranking.
 
     Attributes:
         qids: the queries' ids.
@@ -45,148 +32,161 @@ class Pool(Rankings):
 
     qids: Texts
     row_docnos: Texts  # for each row of the batch
-    rows: Ints  # for each document, one of its rows
-    distances: Bools  # for each run: its scores were negated
-    repeats: Ints  # for each run: rows dropped because they listed a document again
+    rows: Ints  # for each document, a row of the batch that lists it
+    distances: Bools  # for each run, whether its scores were negated
+    repeats: Ints  # for each run, how many rows were dropped because they listed a document again
     in_docno_order: bool  # documents are numbered by falling docno, which is the order of ties
 
     def docnos_at(self, documents: Ints) -> Texts:
-        """The ids of documents, given their numbers."""
+        """Look up the ids of documents.
+
+        Args:
+            documents: the documents' numbers.
+
+        Returns:
+            Their docnos, as an Arrow array.
+        """
         return take(self.row_docnos, self.rows[documents])
 
     def entry_order(self, keys: Sequence[Floats], depth: int | None) -> Ints:
-        """Each ranking's entries by descending keys, then by docno; at most `depth` of each."""
-        ranking = np.arange(self.depths.size).repeat(self.depths.ravel())
-        return rank_order(
-            ranking, keys, lambda entries: self.docnos_at(self.document[entries]), depth
-        )
+        """Order each ranking's entries by descending keys, then by docno, and cut it at `depth`."""
+
+        def docnos_of(entries: Ints) -> Texts:
+            return self.docnos_at(self.document[entries])
+
+        return rank_order(_ranking_of_entries(self.depths), keys, docnos_of, depth)
 
     def trec_eval_order(self, depth: int | None) -> Ints:
-        """The same by float32 score alone, as trec_eval reads a run."""
+        """Order each ranking's entries as trec_eval does: by float32 score, then by docno."""
         with np.errstate(over="ignore"):
             return self.entry_order([self.scores.astype(np.float32)], depth)
 
     def sizes_within(self, depth: int | None) -> Ints:
-        return self.sizes if depth is None else np.minimum(self.sizes, min(depth, self.n_documents))
+        if depth is None or depth >= self.n_documents:
+            return self.sizes
+        return np.minimum(self.sizes, depth)
 
     def only_run(self, order: Ints, depth: int | None) -> Ranked:
-        """The rankings of a pool of one run, given its `entry_order`."""
-        return Ranked(
-            self.qids,
-            self.sizes_within(depth),
-            self.docnos_at(self.document[order]),
-            self.scores[order],
-        )
+        """Return the rankings of a pool that has one run, given its `entry_order`."""
+        docnos = self.docnos_at(self.document[order])
+        return Ranked(self.qids, self.sizes_within(depth), docnos, self.scores[order])
+
+
+class _Entries(NamedTuple):
+    """A batch's rows, ranking by ranking and best first."""
+
+    order: Ints | None  # the row of each entry; None if no row had to move, as is usual
+    scores: Floats
+    starts_tie: Bools
 
 
 def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:
-    """With `as_given`, distances are not turned round."""
-    ranking, scores, depths = batch.ranking, batch.scores, batch.depths
-    if not as_given and np.count_nonzero(batch.distances):
-        scores = np.where(batch.distances[ranking // len(batch.qids)], -scores, scores)
-    order, starts_tie = _run_order(ranking, scores, batch.ranks)
-    if order is not None:
-        ranking, scores = ranking[order], scores[order]
-    keys = text_keys(batch.docnos) if len(batch.qids) == 1 else None
-    document, sizes, rows, repeated = _number_documents(batch, keys, order, ranking)
-    repeats = np.zeros(len(depths), np.int64)
-    if len(repeated):
-        dropped = np.bincount(ranking[repeated], minlength=depths.size).reshape(depths.shape)
-        kept, depths, repeats = (
-            np.delete(np.arange(len(document)), repeated),
-            depths - dropped,
-            dropped.sum(axis=1),
-        )
-        scores, document, starts_tie = (
-            scores[kept],
-            document[kept],
-            starts_group(number_groups(starts_tie)[kept]),
-        )
-    return Pool(
-        sizes=sizes,
-        depths=depths,
-        document=document,
-        scores=scores,
-        starts_tie=starts_tie,
+    """Join a batch's runs. Every interface gets its candidates here.
+
+    Distances are negated, so that higher is better, unless `as_given` is set.
+    """
+    scores = batch.scores if as_given else _higher_as_better(batch)
+    entries = _sort_rows(batch.ranking, scores, batch.ranks)
+    numbering = number_documents(batch.docnos, entries.order, batch.depths)
+    n_documents = sum(numbering.sizes.tolist())
+    entry_of_document, has_repeats = _find_entries(numbering.document, n_documents, batch.depths)
+    pool = Pool(
+        sizes=numbering.sizes,
+        depths=batch.depths,
+        document=numbering.document,
+        scores=entries.scores,
+        starts_tie=entries.starts_tie,
         qids=batch.qids,
         row_docnos=batch.docnos,
-        rows=rows if order is None else order[rows],
+        rows=entry_of_document if entries.order is None else entries.order[entry_of_document],
         distances=batch.distances,
-        repeats=repeats,
-        in_docno_order=keys is not None,
+        repeats=np.zeros(len(batch.depths), np.int64),
+        in_docno_order=numbering.in_docno_order,
     )
+    return _without_repeats(pool) if has_repeats else pool
 
 
-def _number_documents(
-    batch: Batch, keys: Ints | None, order: Ints | None, ranking: Ints
-) -> tuple[Ints, Ints, Ints, Ints]:
-    """Each entry's document, each query's size, an entry of each document, and the entries that repeat a better one."""
-    n_runs, n_queries = batch.depths.shape
-    word: Ints
-    if keys is not None:
-        falling, word = keys.argsort()[::-1], np.empty(len(keys), np.int64)
-        word[falling] = number_groups(starts_group(keys[falling]))
-    elif n_queries == 1:
-        word = to_numpy(pc.dictionary_encode(batch.docnos).indices).astype(np.int64)
-    else:
-        word = number_texts(batch.docnos, 63 - len(ranking).bit_length() - n_queries.bit_length())
-    word, n_words = word if order is None else word[order], int(word[word.argmax()]) + 1
-    if n_queries > 1:
-        word = word + np.tile(np.arange(n_queries) * n_words, n_runs).repeat(batch.depths.ravel())
-    if n_queries * n_words <= _TABLE_CELLS * len(word) and (
-        numbered := _by_table(word, n_words, batch.depths)
-    ):
-        return numbered
-    # Sorting by (query, word) brings each document's entries together, run by run, best first.
-    entries, pairs = sorted_rows(word)
-    starts_document = starts_group(pairs)
-    document = np.empty(len(entries), np.int64)
-    document[entries] = number_groups(starts_document)
-    firsts = np.flatnonzero(starts_document)
-    sizes = np.diff(np.searchsorted(firsts, offsets_of(batch.depths.sum(axis=0))))
-    return (
-        document,
-        sizes,
-        entries[firsts],
-        entries[~(starts_document | starts_group(ranking[entries]))],
-    )
+def _higher_as_better(batch: Batch) -> Floats:
+    if not np.count_nonzero(batch.distances):
+        return batch.scores
+    run = batch.ranking // len(batch.qids)
+    return np.where(batch.distances[run], -batch.scores, batch.scores)
 
 
-def _by_table(pairs: Ints, n_words: int, depths: Ints) -> tuple[Ints, Ints, Ints, Ints] | None:
-    """The same in half the time, where a table of queries × words is small. None if a run repeats a document."""
-    document, sizes, entries = pairs, np.array([n_words]), np.arange(len(pairs))
-    if depths.shape[1] > 1:
-        used = np.zeros(depths.shape[1] * n_words, np.bool_)
-        used[pairs] = True
-        cells, numbers = np.flatnonzero(used), np.empty(len(used), np.int32)
-        numbers[cells] = entries[: len(cells)]
-        document, sizes = (
-            numbers[pairs].astype(np.int64),
-            np.diff(cells.searchsorted(range(0, len(used) + 1, n_words))),
-        )
-    rows, start = np.empty(sum(sizes.tolist()), np.int64), 0
-    for size in map(sum, depths.tolist()):
-        own, start = slice(start, start + size), start + size
-        rows[document[own]] = entries[own]
-        if np.count_nonzero(rows[document[own]] != entries[own]):
-            return None
-    return document, sizes, rows, rows[:0]
+def _sort_rows(ranking: Ints, scores: Floats, ranks: Floats) -> _Entries:
+    """Order rows by ranking, then by falling score, then by the rank column.
 
-
-def _run_order(ranking: Ints, scores: Floats, ranks: Floats) -> tuple[Ints | None, Bools]:
-    """Rows by ranking, then score, then the rank column, or None if they are so already; and where ties start."""
+    Runs mostly come in that order, so each step first looks whether it has anything to do.
+    """
     order = None
     if np.count_nonzero(ranking[1:] < ranking[:-1]):
         order = np.argsort(ranking, kind="stable")
-        ranking, scores = ranking[order], scores[order]
-    starts = starts_group(ranking)
-    if np.count_nonzero(rising := (scores[1:] > scores[:-1]) > starts[1:]):
-        rows = np.flatnonzero(np.bincount(ranking[1:][rising], minlength=ranking[-1] + 1)[ranking])
-        moved = np.arange(len(ranking))
-        moved[rows] = rows[best_first(ranking[rows], scores[rows])]
-        order, scores = moved if order is None else order[moved], scores[moved]
-    starts[1:] |= scores[1:] != scores[:-1]
-    if np.count_nonzero(starts) < len(starts) and ranks.any():
-        order = np.arange(len(ranking)) if order is None else order
-        break_ties(order, starts, [-ranks], None)
-    return order, starts
+        ranking = ranking[order]
+        scores = scores[order]
+
+    starts_ranking = starts_group(ranking)
+    rises = (scores[1:] > scores[:-1]) & ~starts_ranking[1:]
+    if np.count_nonzero(rises):
+        by_score = _sort_some_rankings(ranking, scores, unsorted=ranking[1:][rises])
+        order = by_score if order is None else order[by_score]
+        scores = scores[by_score]
+
+    starts_tie = starts_ranking
+    starts_tie[1:] |= scores[1:] != scores[:-1]
+    has_ties = np.count_nonzero(starts_tie) < len(starts_tie)
+    if has_ties and ranks.any():
+        if order is None:
+            order = np.arange(len(ranking))
+        break_ties(order, starts_tie, [-ranks], None)
+    return _Entries(order, scores, starts_tie)
+
+
+def _sort_some_rankings(ranking: Ints, scores: Floats, unsorted: Ints) -> Ints:
+    """Return an order of all the rows in which only those of the `unsorted` rankings move."""
+    is_unsorted = np.zeros(ranking[-1] + 1, np.bool_)
+    is_unsorted[unsorted] = True
+    rows = np.flatnonzero(is_unsorted[ranking])
+    order = np.arange(len(ranking))
+    order[rows] = rows[best_first(ranking[rows], scores[rows])]
+    return order
+
+
+def _find_entries(document: Ints, n_documents: int, depths: Ints) -> tuple[Ints, bool]:
+    """Find an entry for each document, and whether some run lists a document twice.
+
+    Each run writes its entries' numbers into a table of the documents. If one of them is not
+    there when it is read back, another entry of the same run has overwritten it.
+    """
+    entry_of_document = np.empty(n_documents, np.int64)
+    has_repeats = False
+    start = 0
+    for run_depths in depths.tolist():
+        stop = start + sum(run_depths)
+        documents = document[start:stop]
+        entries = np.arange(start, stop)
+        entry_of_document[documents] = entries
+        if np.count_nonzero(entry_of_document[documents] != entries):
+            has_repeats = True
+        start = stop
+    return entry_of_document, has_repeats
+
+
+def _without_repeats(pool: Pool) -> Pool:
+    """Keep only the best entry of a document that a ranking lists several times."""
+    _, kept = np.unique(pool.run * pool.n_documents + pool.document, return_index=True)
+    kept.sort()
+    ranking = _ranking_of_entries(pool.depths)[kept]
+    depths = np.bincount(ranking, minlength=pool.depths.size).reshape(pool.depths.shape)
+    tie = number_groups(pool.starts_tie)
+    return replace(
+        pool,
+        depths=depths,
+        document=pool.document[kept],
+        scores=pool.scores[kept],
+        starts_tie=starts_group(tie[kept]),
+        repeats=(pool.depths - depths).sum(axis=1),
+    )
+
+
+def _ranking_of_entries(depths: Ints) -> Ints:
+    return np.arange(depths.size).repeat(depths.ravel())

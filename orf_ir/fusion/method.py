@@ -1,10 +1,10 @@
-"""What a fusion method is."""
+"""What a fusion method is, and how it declares its parameters."""
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from enum import Enum
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +14,11 @@ from orf_ir.messages import InputError, count
 from orf_ir.parameters import number, whole_number
 
 M = TypeVar("M", bound="Method")
+T = TypeVar("T")
+
+# What a user gives. The method keeps it as a tuple, or as `ByName`.
+PerRun: TypeAlias = Sequence[float] | Mapping[str, float]
+
 METHODS: dict[str, type["Method"]] = {}
 
 
@@ -26,21 +31,24 @@ class Property(Enum):
 
 
 class ByName(tuple[tuple[str, Any], ...]):
-    """Per-run values given as a dict, kept in a hashable form."""
+    """Values that were given in a dict by run name, kept as pairs so that they can be hashed."""
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
 
-def per_run(*, learned: bool = False) -> Any:
-    """A parameter with a value for each run: a sequence in the runs' order, or a dict by name."""
+def per_run(*, learned: bool = False) -> Any:  # noqa: ANN401 - it suits a field of any type
+    """Declare a parameter with a value for each run: a list in the runs' order, or a dict by name.
+
+    A `learned` parameter has a row of numbers for each run, and only fitting sets it.
+    """
     return field(default=None, kw_only=True, metadata={"per_run": True, "learned": learned})
 
 
-def parameter(
-    default: Any, low: float = -1e100, high: float = 1e100, grid: Sequence[Any] = ()
-) -> Any:
+def parameter(default: T, low: float = -1e100, high: float = 1e100, grid: Sequence[T] = ()) -> T:
     """Declare a numeric parameter of a method of your own, as a dataclass field.
+
+    A field that is annotated as `int` accepts only whole numbers.
 
     Args:
         default: its value if the user gives none.
@@ -57,12 +65,13 @@ def parameter(
 class Method:
     """A fusion method: a small frozen value whose fields are its parameters.
 
-    To add one, subclass it as a frozen dataclass with `name="..."`, which registers it, and define `terms` or `score`.
+    To add one, subclass it as a frozen dataclass, and define `terms` or `score`. The class keyword
+    `name="..."` registers it, in the place of any earlier method of that name.
 
     Attributes:
         name: what it is called in text such as "rrf(k=10)".
         properties: which of the thesis's three properties it has.
-        most_documents: the most in one query, where its cost is quadratic.
+        most_documents: the most documents that one query may have, if its cost is quadratic.
         breaks_ties: if false, ties go by docno and `tie_break` is not called.
     """
 
@@ -71,19 +80,35 @@ class Method:
     most_documents: ClassVar[int | None] = None
     breaks_ties: ClassVar[bool] = True
 
-    def __init_subclass__(cls, name: str = "") -> None:
-        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]  # or each dataclass would write its own
-        if name:
-            cls.name = name
+    def __init_subclass__(cls, name: str | None = None) -> None:
+        # `dataclass` writes a __repr__ for every class that has none of its own.
+        cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+        if not name:
+            return
+        cls.name = name
+        if cls.__module__.startswith("orf_ir."):
+            # The built-in methods load late, perhaps after a user has taken one of their names.
+            METHODS.setdefault(name, cls)
+        else:
             METHODS[name] = cls
 
-    def __new__(cls: type[M], *values: Any, **named: Any) -> M:
+    def __new__(cls: type[M], *values: object, **named: object) -> M:
+        # Only here can a value that the user gave be told from the same value as a default.
+        positional = [spec.name for spec in fields(cls) if not spec.kw_only]
+        given = positional[: len(values)]
+        given += [name for name, value in named.items() if value is not None]
         method = object.__new__(cls)
-        positional = [spec.name for spec in fields(cls) if not spec.kw_only][: len(values)]
-        vars(method)["_given"] = frozenset(
-            [*positional, *(key for key, value in named.items() if value is not None)]
-        )
+        vars(method)["_given"] = frozenset(given)
         return method
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            if value is None and spec.default is None:
+                continue
+            if spec.metadata.get("per_run") or spec.metadata.get("limits"):
+                checked = _checked(value, spec, f"{self.name}: {spec.name}")
+                object.__setattr__(self, spec.name, checked)
 
     def score(self, pool: Pool) -> Floats:
         """Score the pool's documents. By default, each gets the sum of its `terms`.
@@ -100,18 +125,18 @@ class Method:
         return pool.sum(terms)
 
     def terms(self, pool: Pool) -> Floats | None:
-        """What each run adds to each document that it lists. `explain` shows these as shares.
+        """Say what each run adds to each document that it lists. `explain` shows these as shares.
 
         Args:
             pool: a batch of queries.
 
         Returns:
-            One value for each entry; None if the score is not built from a sum.
+            One value for each entry, or None if the score is not built from a sum.
         """
         return None
 
     def tie_break(self, pool: Pool) -> Floats | None:
-        """Order documents that tie. By default RRF does: scores hide differences that the ranks still show.
+        """Order the documents that tie. By default RRF does, since their ranks may still differ.
 
         Args:
             pool: a batch of queries.
@@ -122,42 +147,46 @@ class Method:
         return pool.sum(1 / (60 + pool.ranks))
 
     def check(self, names: Sequence[str], pool: Callable[[], Pool]) -> None:
-        """Raise InputError if these runs do not suit. `pool` gives their first batch of queries."""
+        """Raise `InputError` if the runs do not suit this method.
+
+        Args:
+            names: the runs' names.
+            pool: a function that gives the runs' first batch of queries.
+        """
 
     @property
     def given(self) -> frozenset[str]:
-        """The parameters that the user set, be it to their defaults. Fitting leaves them alone."""
+        """The parameters that the user set, even to their defaults. Fitting leaves them alone."""
         return vars(self)["_given"]
 
     def having_given(self: M, names: Iterable[str]) -> M:
-        """An equal method in which these parameters count as given."""
+        """Return an equal method in which these parameters count as given."""
         method = copy.copy(self)
         vars(method)["_given"] = frozenset(names)
         return method
 
-    def changed(self: M, **values: Any) -> M:
-        """A copy with other values, which do not count as given."""
+    def changed(self: M, **values: object) -> M:
+        """Return a copy with other values, which do not count as given."""
         return replace(self, **values).having_given(self.given)
 
     def unfitted(self: M) -> M:
-        """The method with its given parameters alone."""
-        return type(self)(
-            **{name: getattr(self, name) for name in self.given - self.learned_parameters().keys()}
-        )
+        """Return the method with its given parameters alone."""
+        kept = self.given - self.learned_parameters().keys()
+        return type(self)(**{name: getattr(self, name) for name in kept})
 
-    def tunable(self) -> dict[str, tuple[Any, ...]]:
-        """The parameters that `fit` may tune, with the values that it tries."""
-        return {
-            spec.name: spec.metadata["grid"] for spec in fields(self) if spec.metadata.get("grid")
-        }
+    def tunable(self) -> dict[str, tuple[object, ...]]:
+        """List what `fit` may tune.
 
-    def learned_parameters(self) -> dict[str, Any]:
-        """The parameters that only fitting can set."""
-        return {
-            spec.name: getattr(self, spec.name)
-            for spec in fields(self)
-            if spec.metadata.get("learned")
-        }
+        Returns:
+            The values that it tries, by the name of the parameter.
+        """
+        grids = {spec.name: spec.metadata.get("grid") for spec in fields(self)}
+        return {name: grid for name, grid in grids.items() if grid}
+
+    def learned_parameters(self) -> dict[str, object]:
+        """Return the parameters that only fitting can set."""
+        names = [spec.name for spec in fields(self) if spec.metadata.get("learned")]
+        return {name: getattr(self, name) for name in names}
 
     @property
     def needs_training(self) -> bool:
@@ -165,53 +194,33 @@ class Method:
         return None in self.learned_parameters().values()
 
     def for_runs(self, names: Sequence[str]) -> "Method":
-        """This method with each per-run parameter as a tuple in the order of `names`."""
-        bound = {}
+        """Return this method with each per-run parameter as a tuple in the order of `names`."""
+        reordered = {}
         for spec in fields(self):
-            if spec.metadata.get("per_run") and (values := getattr(self, spec.name)) is not None:
-                if isinstance(values, ByName):
-                    require_same_runs(
-                        [name for name, _ in values], names, f"the {spec.name} of {self.name}"
-                    )
-                    values = tuple(map(dict(values).get, names))
-                if len(values) != len(names):
-                    raise InputError(
-                        f"{self.name} has {len(values)} {spec.name} for {count(len(names), 'run')}"
-                    )
-                if values is not getattr(self, spec.name):
-                    bound[spec.name] = values
-        return self.changed(**bound) if bound else self
+            values = getattr(self, spec.name)
+            if values is None or not spec.metadata.get("per_run"):
+                continue
+            if isinstance(values, ByName):
+                by_name = dict(values)
+                require_same_runs(list(by_name), names, f"the {spec.name} of {self.name}")
+                reordered[spec.name] = tuple(by_name[name] for name in names)
+            elif len(values) != len(names):
+                runs = count(len(names), "run")
+                raise InputError(f"{self.name} has {len(values)} {spec.name} for {runs}")
+        return self.changed(**reordered) if reordered else self
 
     def spelled(self, *, with_given: bool = False) -> str:
-        """The text that stands for it, with the parameters that are not at their defaults."""
-        learned = self.learned_parameters()
-        values = ((spec, getattr(self, spec.name)) for spec in fields(self))
-        kept = {
-            s.name: value
-            for s, value in values
-            if value != s.default or (with_given and s.name in self.given)
-        }
-        shown = ", ".join(
-            f"{key}={'…' if key in learned else repr(value)}" for key, value in kept.items()
-        )
-        return f"{self.name}({shown})" if shown else self.name
+        """Write the method as text, with the parameters that are not at their defaults."""
+        shown = []
+        for spec in fields(self):
+            value = getattr(self, spec.name)
+            if value != spec.default or (with_given and spec.name in self.given):
+                text = "…" if spec.metadata.get("learned") else repr(value)
+                shown.append(f"{spec.name}={text}")
+        return f"{self.name}({', '.join(shown)})" if shown else self.name
 
     def __repr__(self) -> str:
         return self.spelled()
-
-    def __post_init__(self) -> None:
-        for spec in fields(self):
-            value, what = getattr(self, spec.name), f"{self.name}: {spec.name}"
-            if value is None and spec.default is None:
-                continue
-            if spec.metadata.get("per_run"):
-                object.__setattr__(
-                    self, spec.name, _per_run_values(value, what, spec.metadata["learned"])
-                )
-            elif limits := spec.metadata.get("limits"):
-                object.__setattr__(
-                    self, spec.name, _checked_number(value, what, *limits, whole=spec.type is int)
-                )
 
 
 @dataclass(frozen=True)
@@ -222,40 +231,63 @@ class Weighted(Method):
         weights: a list in the runs' order, or a dict by name.
     """
 
-    weights: Any = per_run()
-
-    def tunable(self) -> dict[str, tuple[Any, ...]]:
-        """The weights too, which have a search of their own."""
-        return super().tunable() | {"weights": ()}
+    weights: PerRun | None = per_run()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.weights is not None:
-            values = (
-                dict(self.weights).values() if isinstance(self.weights, ByName) else self.weights
+        if self.weights is None:
+            return
+        if isinstance(self.weights, ByName):
+            weights = [weight for _, weight in self.weights]
+        else:
+            weights = list(self.weights)
+        if not weights or min(weights) < 0 or not 1e-12 <= max(weights) <= 1e12:
+            raise InputError(
+                f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12"
             )
-            if min(values, default=0) < 0 or not 1e-12 <= max(values, default=0) <= 1e12:
-                raise InputError(
-                    f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12"
-                )
+
+    def tunable(self) -> dict[str, tuple[object, ...]]:
+        """List what `fit` may tune.
+
+        Returns:
+            The values that it tries, by name. `weights` has none, since it has its own search.
+        """
+        return super().tunable() | {"weights": ()}
 
     def run_weights(self, pool: Pool) -> Floats:
-        """One weight for each of the pool's runs; by default all are 1."""
-        return np.ones(pool.n_runs) if self.weights is None else np.array(self.weights, np.float64)
+        """Get the weights as an array.
+
+        Args:
+            pool: a batch of queries.
+
+        Returns:
+            One weight for each of the pool's runs; by default all are 1.
+        """
+        if self.weights is None:
+            return np.ones(pool.n_runs)
+        return np.array(self.weights, np.float64)
 
     def weigh(self, pool: Pool, values: Floats) -> Floats:
-        """Entries' values times their run's weight."""
-        return (
-            values
-            if self.weights is None
-            else values * pool.spread(self.run_weights(pool)[:, None])
-        )
+        """Apply the weights.
+
+        Args:
+            pool: a batch of queries.
+            values: one value for each entry.
+
+        Returns:
+            Each value times the weight of its entry's run.
+        """
+        if self.weights is None:
+            return values
+        return values * pool.spread(self.run_weights(pool)[:, None])
 
 
 def require_same_runs(
     known: Sequence[str], given: Sequence[str], owner: str, advice: str = ""
 ) -> None:
-    missing, unknown = sorted(set(known) - set(given)), sorted(set(given) - set(known))
+    """Refuse the `given` run names unless they are those that `owner` knows, in any order."""
+    missing = sorted(set(known) - set(given))
+    unknown = sorted(set(given) - set(known))
     if missing or unknown:
         raise InputError(
             f"the runs do not match {owner}. Missing: {', '.join(missing) or 'none'}."
@@ -263,26 +295,36 @@ def require_same_runs(
         )
 
 
-def _checked_number(value: Any, what: str, *limits: float, whole: bool = False) -> float:
-    checked = whole_number(value, what, *limits) if whole else number(value, what, *limits)
-    return int(checked) if checked % 1 == 0 and abs(checked) < 1e9 else checked
+def _checked(value: object, spec: "Field[object]", what: str) -> object:
+    """Check the value of a declared parameter, and put it in a form that can be hashed."""
+    if not spec.metadata.get("per_run"):
+        low, high = spec.metadata["limits"]
+        # The annotation is text in a module that postpones its annotations.
+        check = whole_number if spec.type in (int, "int") else number
+        return _int_if_whole(check(value, what, low, high))
+
+    check_one = _checked_row if spec.metadata["learned"] else _checked_number
+    is_series = hasattr(value, "to_dict")
+    if isinstance(value, Mapping | ByName) or is_series:
+        by_name = dict(cast("Mapping[object, object]", value))
+        return ByName((str(name), check_one(one, what)) for name, one in by_name.items())
+    return tuple(check_one(one, what) for one in _as_list(value, what))
 
 
-def _per_run_values(values: Any, what: str, rows: bool) -> Any:
-    def sequence(items: Any) -> Any:
-        if isinstance(items, str | set) or not hasattr(items, "__iter__"):
-            raise InputError(
-                f"{what} must be a list with a value for each run, or a dict by run name"
-            )
-        return items
+def _checked_number(value: object, what: str) -> float:
+    return _int_if_whole(number(value, what))
 
-    def checked(value: Any) -> Any:
-        return (
-            tuple(_checked_number(cell, what) for cell in sequence(value))
-            if rows
-            else _checked_number(value, what)
-        )
 
-    if isinstance(values, Mapping | ByName) or hasattr(values, "to_dict"):
-        return ByName((str(name), checked(value)) for name, value in dict(values).items())
-    return tuple(map(checked, sequence(values)))
+def _checked_row(row: object, what: str) -> tuple[float, ...]:
+    return tuple(_checked_number(cell, what) for cell in _as_list(row, what))
+
+
+def _as_list(values: object, what: str) -> list[object]:
+    if isinstance(values, str | set) or not isinstance(values, Iterable):
+        raise InputError(f"{what} must be a list with a value for each run, or a dict by run name")
+    return list(values)
+
+
+def _int_if_whole(value: float) -> float:
+    """Make a method print as rrf(k=10), and not as rrf(k=10.0)."""
+    return int(value) if value % 1 == 0 and abs(value) < 1e9 else value

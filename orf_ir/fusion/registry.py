@@ -1,18 +1,21 @@
-"""Methods by name, and from text such as "rrf(k=10)"."""
+"""Finding methods by name, and reading them from text such as "rrf(k=10)"."""
 
 import ast
 import difflib
-from dataclasses import fields
-from importlib import import_module
-from typing import Any
+from dataclasses import MISSING, fields
+from functools import lru_cache
 
 from orf_ir.fusion.method import METHODS, Method, Property
+from orf_ir.fusion.methods import comb, learned, observational, probabilistic, reciprocal, voting
 from orf_ir.messages import InputError
 
 DEFAULT_METHOD = "oiq_copula"
-_FAMILIES = ("observational", "reciprocal", "comb", "voting", "learned", "probabilistic")
 
-# ranx's names for our methods, where they differ. Ours win where both use a name: `max` and `min`.
+# Importing a family registers its methods. They are listed in this order.
+_FAMILIES = (observational, reciprocal, comb, voting, learned, probabilistic)
+
+# These are ranx's names for our methods, where they differ. `max` and `min` are names of ours
+# too, and there ours win.
 RANX_NAMES = {
     "sum": "combsum",
     "wsum": "combsum",
@@ -31,102 +34,125 @@ RANX_NAMES = {
 
 
 def all_methods() -> dict[str, type[Method]]:
-    """By family, and then the user's own."""
-    modules = [import_module(f"orf_ir.fusion.methods.{family}").__name__ for family in _FAMILIES]
-    return {
-        name: kind
-        for module in modules
-        for name, kind in METHODS.items()
-        if kind.__module__ == module
-    } | METHODS
-
-
-def _kind(name: str) -> type[Method] | None:
-    """Families load only as far as needed: all their classes would add a tenth to a command's start."""
+    """Return the method classes by name: the built-in ones by family, and then the user's own."""
+    built_in = {}
     for family in _FAMILIES:
-        if name not in METHODS:
-            import_module(f"orf_ir.fusion.methods.{family}")
-    return METHODS.get(name)
+        for name, kind in METHODS.items():
+            if kind.__module__ == family.__name__:
+                built_in[name] = kind
+    return built_in | METHODS
+
+
+def method(name: str, /, **settings: object) -> Method:
+    """Make a fusion method as a value: `method("rrf", k=10)` is what "rrf(k=10)" stands for.
+
+    Args:
+        name: a name from `orf-ir methods`, ranx's name for it, or the name of your own method.
+        settings: its parameters. `fit` keeps those that you give.
+
+    Returns:
+        The method.
+    """
+    return _make(_class_named(name), settings)
 
 
 def as_method(given: str | Method) -> Method:
+    """Return the method that a user's `method` argument stands for. No text is ever executed."""
     if isinstance(given, Method):
         return given
     if not isinstance(given, str):
         raise InputError(
             f"a method is a name, a call such as 'rrf(k=60)' or a Method, not {given!r:.60}"
         )
-    name, settings = parse_call(given)
-    return method(name, **settings)
+    name, _ = _parse_call(given)
+    return _from_text(_class_named(name), given)
 
 
-def method(name: str, /, **settings: Any) -> Method:
-    """A fusion method as a value: `method("rrf", k=10)` equals what "rrf(k=10)" stands for.
+def _class_named(name: str) -> type[Method]:
+    """Find a method's class. The case of the letters matters only if two names differ in it."""
+    if name in METHODS:
+        return METHODS[name]
+    by_lower_case = {known.lower(): kind for known, kind in METHODS.items()}
+    for spelling in (name.lower(), RANX_NAMES.get(name.lower())):
+        if spelling in by_lower_case:
+            return by_lower_case[spelling]
+    close = difflib.get_close_matches(name.lower(), by_lower_case, 1)
+    hint = f"Did you mean {by_lower_case[close[0]].name}? " if close else ""
+    raise InputError(
+        f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}"
+    )
 
-    Args:
-        name: a name from `orf-ir methods`, or ranx's name for it.
-        settings: its parameters. `fit` keeps those that you give.
 
-    Returns:
-        The method.
-    """
-    kind = _kind(name) or _kind(RANX_NAMES.get(name, ""))
-    if kind is None:
-        close = difflib.get_close_matches(name, METHODS, 1)
-        hint = f"Did you mean {close[0]}? " if close else ""
-        raise InputError(
-            f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}"
-        )
+# A service names its method on every query. The class is part of the key, so a class that is
+# defined again, as in a notebook, takes effect at once.
+@lru_cache(64)
+def _from_text(kind: type[Method], text: str) -> Method:
+    _, settings = _parse_call(text)
+    return _make(kind, settings)
+
+
+def _make(kind: type[Method], settings: dict[str, object]) -> Method:
     known = [spec.name for spec in fields(kind)]
-    if unknown := settings.keys() - set(known):
+    unknown = sorted(settings.keys() - set(known))
+    if unknown:
         raise InputError(
-            f"{kind.name} has no parameter {min(unknown)!r}; it takes {', '.join(known) or 'none'}"
+            f"{kind.name} has no parameter {unknown[0]!r}; it takes {', '.join(known) or 'none'}"
         )
     return kind(**settings)
 
 
-def parse_call(text: str) -> tuple[str, dict[str, Any]]:
-    """The name and the keyword arguments. Nothing is executed."""
-    try:
-        node = ast.parse(text.strip(), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        node = None
-    match node:
-        case ast.Name(name):
-            return name.lower(), {}
-        case ast.Call(ast.Name(name), [], keywords) if len(
-            {k.arg for k in keywords} - {None}
-        ) == len(keywords):
-            return name.lower(), {str(keyword.arg): _literal(keyword.value) for keyword in keywords}
-    raise InputError(
+@lru_cache(64)
+def _parse_call(text: str) -> tuple[str, dict[str, object]]:
+    """Read the name and the keyword arguments of a call such as "rrf(k=10)"."""
+    name, bracket, arguments = text.partition("(")
+    if not bracket:
+        return name.strip(), {}
+    unreadable = InputError(
         f"cannot read the method {text!r}; write a name, or a call such as 'rrf(k=60)'"
     )
+    try:
+        call = ast.parse(f"method({arguments.rstrip()}", mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise unreadable from None
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.args:
+        raise unreadable
+
+    settings = {}
+    for keyword in call.keywords:
+        if keyword.arg is None or keyword.arg in settings:
+            raise unreadable
+        settings[keyword.arg] = _literal(keyword.value)
+    return name.strip(), settings
 
 
-def _literal(node: ast.expr) -> Any:
+def _literal(node: ast.expr) -> object:
     try:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
-        return ast.unparse(node).replace(" ", "")  # norm=min-max needs no quotes
+        return ast.unparse(node).replace(" ", "")  # so that norm=min-max needs no quotes
 
 
 def describe_methods() -> list[dict[str, str]]:
-    """A row for each method, for the command line and the docs."""
-    rows = []
-    for kind in all_methods().values():
-        specs = [spec for spec in fields(kind) if not spec.metadata.get("learned")]
-        shown = [
-            spec.name if spec.default is None else f"{spec.name}={spec.default}" for spec in specs
-        ]
-        rows.append(
-            {
-                "method": kind.name,
-                "parameters": ", ".join(shown),
-                "needs fit": "yes" if kind().needs_training else "",
-                "properties": ", ".join(
-                    claim.value for claim in Property if claim in kind.properties
-                ),
-                "score": " ".join((kind.__doc__ or "").replace("`", "").split()),
-            }
-        )
-    return rows
+    """Return a row for each method, for the command line and the manual."""
+    return [_describe(kind) for kind in all_methods().values()]
+
+
+def _describe(kind: type[Method]) -> dict[str, str]:
+    parameters = []
+    needs_fit = False
+    for spec in fields(kind):
+        if spec.metadata.get("learned"):
+            needs_fit = True
+        elif spec.default is None or spec.default is MISSING:
+            parameters.append(spec.name)
+        else:
+            parameters.append(f"{spec.name}={spec.default}")
+    properties = [claim.value for claim in Property if claim in kind.properties]
+    description = (kind.__doc__ or "").replace("`", "")
+    return {
+        "method": kind.name,
+        "parameters": ", ".join(parameters),
+        "needs fit": "yes" if needs_fit else "",
+        "properties": ", ".join(properties),
+        "score": " ".join(description.split()),
+    }

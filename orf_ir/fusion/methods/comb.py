@@ -1,13 +1,12 @@
-"""Combinations of normalised scores: the Comb family of Fox and Shaw (1994), and the thesis's averages."""
+"""Combinations of normalised scores: Fox and Shaw's Comb family, and the thesis's averages."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from orf_ir.arrays import Floats, offsets_of
 from orf_ir.fusion.candidates import Pool
-from orf_ir.fusion.method import Property, Weighted, parameter, per_run
+from orf_ir.fusion.method import PerRun, Property, Weighted, parameter, per_run
 from orf_ir.fusion.methods.observational import Coarse
 from orf_ir.fusion.normalisation import Normalising, centred_scores, share
 from orf_ir.information.rankings import ordered_sum
@@ -30,7 +29,9 @@ class CombSUM(Normalising, Weighted, name="combsum"):
 
 @dataclass(frozen=True)
 class CombMNZ(Normalising, Weighted, name="combmnz"):
-    """Sum of scores, times the number, or total weight, of the runs that list a document (Fox and Shaw, 1994)."""
+    """Sum of scores, times the number, or total weight, of the runs that list a document
+    (Fox and Shaw, 1994).
+    """
 
     properties = frozenset({Property.MONOTONICITY})
 
@@ -38,10 +39,10 @@ class CombMNZ(Normalising, Weighted, name="combmnz"):
         return self.non_negative(pool)
 
     def score(self, pool: Pool) -> Floats:
-        listing = (
-            pool.listings if self.weights is None else pool.sum(self.run_weights(pool)[pool.run])
-        )
-        return super().score(pool) * listing
+        if self.weights is None:
+            return super().score(pool) * pool.listings
+        weight_of_listing_runs = pool.sum(self.run_weights(pool)[pool.run])
+        return super().score(pool) * weight_of_listing_runs
 
 
 @dataclass(frozen=True)
@@ -74,11 +75,13 @@ class CombANZ(Normalising, name="combanz"):
 @dataclass(frozen=True)
 class _OrderStatistic(Normalising):
     def _at(self, pool: Pool, fraction: float) -> Floats:
-        """The score that far from highest to lowest among the runs that list a document."""
+        """Take a quantile of each document's scores: 0 is its highest, and 1 its lowest."""
         scores = self.normalise(pool).listed
         falling = scores[best_first(pool.document, scores)]
         place = offsets_of(pool.listings)[:-1] + (pool.listings - 1) * fraction
-        return (falling[np.floor(place).astype(int)] + falling[np.ceil(place).astype(int)]) / 2
+        before = falling[np.floor(place).astype(int)]
+        after = falling[np.ceil(place).astype(int)]
+        return (before + after) / 2
 
 
 @dataclass(frozen=True)
@@ -107,41 +110,46 @@ class CombMIN(_OrderStatistic, name="combmin"):
 
 @dataclass(frozen=True)
 class Convex(Weighted, name="convex"):
-    """Weighted mean of scores scaled from each run's theoretical minimum to its top score (Bruch et al., 2023)."""
+    """Weighted mean of scores scaled from each run's theoretical minimum to its top score
+    (Bruch et al., 2023).
+    """
 
-    bounds: Any = (
-        per_run()
-    )  # 0 for BM25, -1 for cosines; by default 0, or the lowest score where that is negative
+    # A bound is 0 for BM25 and -1 for cosines. By default it is 0, or the lowest score if negative.
+    bounds: PerRun | None = per_run()
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:
-        floor = (
-            np.minimum(pool.lowest, 0)
-            if self.bounds is None
-            else np.array(self.bounds, np.float64)[:, None]
-        )
-        if (below := (pool.lowest < floor) & (pool.depths > 0)).any():
-            run, query = np.argwhere(below)[0]
-            raise InputError(
-                f"convex: run {run + 1} scores {pool.lowest[run, query]:g} in query {pool.qids[query]},"
-                f" below its bound of {self.bounds[run]:g}"
-            )
+        floor = self._floor(pool)
         scaled = share(pool, pool.finite_scores - pool.spread(floor), pool.highest - floor)
         return self.weigh(pool, scaled) / ordered_sum(self.run_weights(pool))
+
+    def _floor(self, pool: Pool) -> Floats:
+        if self.bounds is None:
+            return np.minimum(pool.lowest, 0)
+        bounds = np.array(self.bounds, np.float64)[:, None]
+        is_below = (pool.lowest < bounds) & (pool.depths > 0)
+        if is_below.any():
+            run, query = np.argwhere(is_below)[0]
+            raise InputError(
+                f"convex: run {run + 1} scores {pool.lowest[run, query]:g} in query"
+                f" {pool.qids[query]}, below its bound of {bounds[run, 0]:g}"
+            )
+        return bounds
 
 
 @dataclass(frozen=True)
 class DBSF(Weighted, name="dbsf"):
-    """Distribution-based score fusion as in Qdrant: the sum of scores scaled from mean - 3 sd to mean + 3 sd."""
+    """Distribution-based score fusion as in Qdrant: the sum of scores scaled from mean - 3
+    sd to mean + 3 sd.
+    """
 
     properties = frozenset({Property.MONOTONICITY})
 
     def terms(self, pool: Pool) -> Floats:
         centred = centred_scores(pool)
-        deviation = np.sqrt(pool.per_ranking(np.add, centred**2) / np.maximum(pool.depths - 1, 1))
-        return self.weigh(
-            pool, 0.5 + centred / pool.spread(6 * np.where(deviation > 0, deviation, 1))
-        )
+        variance = pool.per_ranking(np.add, centred**2) / np.maximum(pool.depths - 1, 1)
+        width = 6 * np.where(variance > 0, np.sqrt(variance), 1)
+        return self.weigh(pool, 0.5 + centred / pool.spread(width))
 
 
 @dataclass(frozen=True)
@@ -156,9 +164,8 @@ class Mean(Normalising, Weighted, name="mean"):
 
 @dataclass(frozen=True)
 class _Floored(Normalising, Weighted):
-    floor: float = parameter(
-        0.001, low=1e-6, high=1, grid=(0.0001, 0.001, 0.01, 0.1)
-    )  # or one 0 wipes out the rest
+    # Without a floor, one score of 0 would wipe out the others.
+    floor: float = parameter(0.001, low=1e-6, high=1, grid=(0.0001, 0.001, 0.01, 0.1))
     properties = frozenset({Property.MONOTONICITY})
 
     def _floored(self, pool: Pool) -> Floats:
@@ -179,10 +186,9 @@ class Harmonic(_Floored, name="harmonic"):
     """Harmonic mean of normalised scores, each at least `floor`."""
 
     def score(self, pool: Pool) -> Floats:
-        inverses = (
-            pool.dense(1 / self._floored(pool), 1 / self.floor) * self.run_weights(pool)[:, None]
-        )
-        return ordered_sum(self.run_weights(pool)) / ordered_sum(inverses)
+        weights = self.run_weights(pool)
+        inverses = pool.dense(1 / self._floored(pool), 1 / self.floor)
+        return ordered_sum(weights) / ordered_sum(inverses * weights[:, None])
 
 
 @dataclass(frozen=True)

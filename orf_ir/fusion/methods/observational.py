@@ -13,7 +13,9 @@ from orf_ir.messages import InputError
 
 @dataclass(frozen=True)
 class OIQCopula(Weighted, name="oiq_copula"):
-    """OIQ under a Gumbel copula that discounts redundant runs, and among many the outliers. The default."""
+    """OIQ under a Gumbel copula that discounts redundant runs, and among many the outliers.
+    The default.
+    """
 
     breaks_ties = False
 
@@ -34,7 +36,7 @@ class Coarse(Method):
 
 
 @dataclass(frozen=True)
-class OIQ(Coarse, name="oiq"):
+class OIQCounted(Coarse, name="oiq"):
     """Counted OIQ: log2(N / documents at least as good in every run) (Giner Martínez, 2021)."""
 
     properties = frozenset({Property.DEPENDENCE, Property.CANCELLATION})
@@ -46,18 +48,23 @@ class OIQ(Coarse, name="oiq"):
 
 @dataclass(frozen=True)
 class UIR(Coarse, name="uir"):
-    """Unanimous improvement ratio: (documents nowhere better - documents nowhere worse) / N (Amigó et al., 2011)."""
+    """Unanimous improvement ratio: (documents nowhere better - documents nowhere worse) / N
+    (Amigó et al., 2011).
+    """
 
     properties = frozenset({Property.DEPENDENCE, Property.CANCELLATION})
     most_documents = dominance.MOST_FOR_UNANIMITY
 
     def score(self, pool: Pool) -> Floats:
-        return (dominance.count_below(pool) - dominance.count_above(pool)) / pool.sizes[pool.query]
+        margin = dominance.count_below(pool) - dominance.count_above(pool)
+        return margin / pool.sizes[pool.query]
 
 
 @dataclass(frozen=True)
 class OIQIndependent(Coarse, Weighted, name="oiq_ind"):
-    """OIQ of independent runs: the sum of log2(n / documents at least as good); n is the pool's size by default."""
+    """OIQ of independent runs: the sum of log2(n / documents at least as good); n is the
+    pool's size by default.
+    """
 
     n: float | None = parameter(None, low=1)
     properties = frozenset({Property.MONOTONICITY})
@@ -67,6 +74,5 @@ class OIQIndependent(Coarse, Weighted, name="oiq_ind"):
             raise InputError(
                 f"oiq_ind: n={self.n} is less than a run's depth of {pool.depths.max()}"
             )
-        return self.weigh(
-            pool, bits(pool.at_least, pool.spread(pool.sizes) if self.n is None else self.n)
-        )
+        n = pool.spread(pool.sizes) if self.n is None else self.n
+        return self.weigh(pool, bits(pool.at_least, n))

@@ -36,7 +36,9 @@ class RBC(Weighted, name="rbc"):
 
 @dataclass(frozen=True)
 class ISR(Weighted, name="isr"):
-    """Inverse square rank: the sum of 1 / rank², times the runs that list a document (Mourão et al., 2015)."""
+    """Inverse square rank: the sum of 1 / rank², times the runs that list a document
+    (Mourão et al., 2015).
+    """
 
     properties = frozenset({Property.MONOTONICITY})
 

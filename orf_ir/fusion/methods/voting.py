@@ -1,4 +1,4 @@
-"""Each run as a voter."""
+"""Methods that treat each run as a voter."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,9 @@ class Copeland(Coarse, Weighted, name="copeland"):
 
 @dataclass(frozen=True)
 class Condorcet(Coarse, Weighted, name="condorcet"):
-    """Places from the end after a merge sort by majority, from the default's order (Montague and Aslam, 2002)."""
+    """Places from the end after a merge sort by majority, from the default's order
+    (Montague and Aslam, 2002).
+    """
 
     def score(self, pool: Pool) -> Floats:
         start = rank_order(pool.query, [self.tie_break(pool)], pool.docnos_at)
@@ -38,25 +40,30 @@ class Condorcet(Coarse, Weighted, name="condorcet"):
 
 @dataclass(frozen=True)
 class PureCondorcet(Copeland, name="condorcet_pure"):
-    """Documents that it beats outright; a cycle of majorities or drawn votes is a tie (Montague and Aslam, 2002)."""
+    """Documents that it beats outright; a cycle of majorities or drawn votes is a tie
+    (Montague and Aslam, 2002).
+    """
 
     def score(self, pool: Pool) -> Floats:
-        # The best k by Copeland's score beat all the others exactly if their scores sum to k · (N - k).
+        # The best k documents by Copeland's score beat all the others exactly if their scores sum
+        # to k · (N - k). Each such k ends a tier of tied documents.
         margins = super().score(pool)
         order = best_first(pool.query, margins)
         ahead = positions_within(pool.sizes) + 1
         behind = pool.sizes[pool.query] - ahead
-        ends = np.flatnonzero(
-            np.cumsum(margins[order]) == ahead * behind
-        )  # each query's scores sum to 0
+        # One running sum serves all the queries, since each query's scores sum to 0.
+        tier_ends = np.flatnonzero(np.cumsum(margins[order]) == ahead * behind)
+        tier_sizes = np.diff(tier_ends, prepend=-1)
         scores = np.empty(pool.n_documents)
-        scores[order] = behind[ends].repeat(np.diff(ends, prepend=-1))
+        scores[order] = behind[tier_ends].repeat(tier_sizes)
         return scores
 
 
 @dataclass(frozen=True)
 class Borda(Coarse, Weighted, name="borda"):
-    """Sum of N - rank + 1, with tied and unlisted documents at their mean rank (Aslam and Montague, 2001)."""
+    """Sum of N - rank + 1, with tied and unlisted documents at their mean rank
+    (Aslam and Montague, 2001).
+    """
 
     properties = frozenset({Property.MONOTONICITY, Property.CANCELLATION})
 
