@@ -1,4 +1,4 @@
-"""The one path from runs to rankings. Every interface calls it."""
+"""The one path from runs to rankings. Files, frames, transformers and live hits all take it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -6,105 +6,117 @@ from typing import TypeVar
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Floats, Ints
+from orf_ir.arrays import Floats, Ints
 from orf_ir.fusion.candidates import Pool, build_pool
+from orf_ir.fusion.in_memory import BatchedRuns
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import as_method
+from orf_ir.fusion.tally import PoolTally
+from orf_ir.fusion.tally import note_repeats as note_repeats
 from orf_ir.information.dominance import refuse_quadratic
-from orf_ir.io import mismatch
-from orf_ir.io.runs.store import RunSet
-from orf_ir.messages import InputError, count, note, progress
-from orf_ir.ordering import Ranked, rank_order
+from orf_ir.messages import InputError, progress
+from orf_ir.ordering import Key, Ranked, rank_order
 from orf_ir.parameters import depth_limit
 from orf_ir.threads import in_threads
 
 R = TypeVar("R")
 
 
+def fuse_runs(
+    runs: BatchedRuns, method: str | Method, depth: int | None, finish: Callable[[Ranked], R]
+) -> Iterator[R]:
+    """Fuse batch by batch. `finish` gives each batch the caller's form, on the same thread."""
+    depth = depth_limit(depth)
+    return fuse_pools(runs, method, lambda pool, ready: finish(rank_pool(pool, ready, depth)))
+
+
+def fuse_pools(
+    runs: BatchedRuns, method: str | Method, work: Callable[[Pool, Method], R]
+) -> Iterator[R]:
+    """Check that the method suits the runs, and call `work` with each pool and the ready method."""
+    chosen = as_method(method)
+    ready = ready_method(chosen, runs.names)
+    if ready.most_documents:
+        _refuse_large_queries(runs, ready.most_documents)
+
+    def check(first: Pool) -> None:
+        chosen.check(runs.names, lambda: first)
+
+    return over_pools(runs, lambda pool: work(pool, ready), "fusing", check_first=check)
+
+
+def over_pools(
+    runs: BatchedRuns,
+    work: Callable[[Pool], R],
+    label: str,
+    *,
+    as_given: bool = False,
+    check_first: Callable[[Pool], None] | None = None,
+) -> Iterator[R]:
+    """Call `work` with the pool of each batch of queries, and give the notes about the runs.
+
+    Args:
+        runs: the runs to join.
+        work: it runs on several threads, and its results come in the order of the queries.
+        label: what the progress bar says.
+        as_given: leave distances as they are.
+        check_first: it sees the first pool before `work` does.
+    """
+    total: PoolTally | None = None
+
+    def step(queries: range) -> tuple[PoolTally, R]:
+        pool = build_pool(runs.batch(queries), as_given=as_given)
+        if check_first is not None and queries.start == 0:
+            check_first(pool)
+        all_share = total is not None and len(total.sharing) == len(runs.names)
+        return PoolTally.of(pool, all_share=all_share), work(pool)
+
+    steps = in_threads(step, runs.ranges, parallel=len(runs.ranges) > 1)
+    for tally, result in progress(steps, label, len(runs.ranges)):
+        total = tally if total is None else total.merged(tally)
+        yield result
+    if total is not None:
+        total.report(runs.names)
+
+
 def ready_method(method: str | Method, names: Sequence[str]) -> Method:
-    """The method bound to these runs, and able to score them."""
-    bound = as_method(method).for_runs(names)
-    if bound.needs_training:
+    """Return the method with its per-run values in the order of `names`, if it can score."""
+    ready = as_method(method).for_runs(names)
+    if ready.needs_training:
         raise InputError(
-            f"{bound.name} learns from qrels: fit it first (orf-ir fit, orf_ir.fit or Fusion.fit)"
+            f"{ready.name} learns from qrels: fit it first (orf-ir fit, orf_ir.fit or Fusion.fit)"
         )
-    return bound
+    return ready
+
+
+def _refuse_large_queries(runs: BatchedRuns, most_documents: int) -> None:
+    """Stop a quadratic method before it has spent any time, or written any result."""
+    may_be_large = runs.depths.sum(axis=0) > most_documents
+    if not np.count_nonzero(may_be_large):
+        return
+    for queries in runs.ranges:
+        if may_be_large[queries.start : queries.stop].any():
+            largest = int(build_pool(runs.batch(queries)).sizes.max())
+            refuse_quadratic(largest, len(runs.names), most_documents)
 
 
 def best_documents(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Floats]:
-    """The pool's documents in output order, and the method's values for them."""
-    values, tie_break = (
-        method.score(pool),
-        [partial(method.tie_break, pool)] if method.breaks_ties else [],
-    )
-    order = rank_order(
-        pool.query, [values, *tie_break], None if pool.in_docno_order else pool.docnos_at, depth
-    )
+    """Return the numbers of the documents in output order, and the method's values for them."""
+    values = method.score(pool)
+    keys: list[Key] = [values]
+    if method.breaks_ties:
+        keys.append(partial(method.tie_break, pool))
+    docnos = None if pool.in_docno_order else pool.docnos_at
+    order = rank_order(pool.query, keys, docnos, depth)
     return order, values[order]
 
 
 def order_pool(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Ranked]:
-    """The same by number, and as a ranking."""
+    """Return the numbers of the documents in output order, and the same as rankings."""
     order, values = best_documents(pool, method, depth)
     return order, Ranked(pool.qids, pool.sizes_within(depth), pool.docnos_at(order), values)
 
 
 def rank_pool(pool: Pool, method: Method, depth: int | None) -> Ranked:
-    return order_pool(pool, method, depth)[1]
-
-
-def over_pools(
-    runs: RunSet, work: Callable[[Pool], R], label: str, *, as_given: bool = False
-) -> Iterator[R]:
-    """`work` on each batch of queries, on threads, in output order."""
-    repeats = np.zeros(len(runs.runs), np.int64)
-    joined = np.zeros(len(runs.runs), np.bool_) | (np.count_nonzero(runs.depths.any(axis=1)) < 2)
-
-    def step(queries: range) -> tuple[Ints, Bools | bool, R]:
-        pool = build_pool(runs.batch(queries), as_given=as_given)
-        sharing = (
-            True
-            if joined.all()
-            else pool.per_ranking(np.maximum, pool.listings[pool.document]).max(axis=1) > 1
-        )
-        return pool.repeats, sharing, work(pool)
-
-    steps = in_threads(step, runs.ranges, parallel=len(runs.ranges) > 1)
-    for batch_repeats, sharing, result in progress(steps, label, len(runs.ranges)):
-        repeats += batch_repeats
-        joined |= sharing
-        yield result
-    note_repeats(runs.names, repeats)
-    _note_strangers(runs, np.flatnonzero(~joined & runs.depths.any(axis=1)))
-
-
-def note_repeats(names: Sequence[str], repeats: Ints) -> None:
-    for run in repeats.nonzero()[0].tolist():
-        note(
-            f"{names[run]}: {count(repeats[run], 'repeated document')} counted once, at the best place"
-        )
-
-
-def _note_strangers(runs: RunSet, strangers: Ints) -> None:
-    """A run whose documents no other run lists probably spells their ids differently."""
-    filled = np.flatnonzero(runs.depths.any(axis=1))
-    for run in strangers[1:] if len(strangers) == len(filled) else strangers:
-        other = filled[filled != run][0]
-        ours, theirs = (next(RunSet([runs.runs[side]]).batches()).docnos for side in (run, other))
-        ids = mismatch.describe(ours, theirs, f"{runs.names[other]} has")
-        note(f"{runs.names[run]} shares no document with any other run: {ids}")
-
-
-def fuse_runs(
-    runs: RunSet, method: str | Method, depth: int | None, finish: Callable[[Ranked], R]
-) -> Iterator[R]:
-    """Fuse batch by batch. `finish` turns each batch into the caller's form on the same threads."""
-    depth, method = depth_limit(depth), as_method(method)
-    bound = ready_method(method, runs.names)
-    if len(runs.qids):
-        method.check(runs.names, lambda: build_pool(runs.batch(runs.ranges[0])))
-    if bound.most_documents:
-        for query in np.flatnonzero(runs.depths.sum(axis=0) > bound.most_documents):
-            size = build_pool(runs.batch(range(query, query + 1))).n_documents
-            refuse_quadratic(size, len(runs.runs), bound.most_documents)
-    return over_pools(runs, lambda pool: finish(rank_pool(pool, bound, depth)), "fusing")
+    _, ranked = order_pool(pool, method, depth)
+    return ranked

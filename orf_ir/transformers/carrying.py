@@ -1,71 +1,110 @@
 """Which columns of the input and of the branches a joined result keeps, and their values."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Ints, Texts, find_pairs, places_among
-from orf_ir.io.parsing.rows import column_names, column_of, frame_ids
+from orf_ir.io.parsing.rows import frame_ids
 from orf_ir.io.query_order import number_queries
 from orf_ir.io.runs.frames import frame_of
 from orf_ir.transformers.result_frames import RANKING_COLUMNS, taken
 
-# A docid belongs to one index and features to one branch: passed on, they would mislead the next stage.
-_BRANCH_ONLY = {"docid", "features"}
+FEATURE_NAMES = "feature_names"
 
-
-def _is_query_column(name: Any) -> bool:
-    return name == "query" or str(name).startswith(("query_", "stashed_results_"))
+# A docid belongs to one index, and features to one branch. The next stage trusts them, so they
+# come only from the input, and only if it has them for every row.
+_INPUT_ONLY = {"docid", "features", FEATURE_NAMES}
+_NEVER_CARRIED = {"qid", "docno", *RANKING_COLUMNS}
 
 
 def carried_columns(
     input_columns: Sequence[str], branch_columns: Sequence[Sequence[str]]
 ) -> list[str]:
-    """The input's columns, and the document columns that branches add. A branch's rewritten query stays behind."""
-    added = [name for names in branch_columns for name in names if not _is_query_column(name)]
-    kept = dict.fromkeys([*input_columns, *(name for name in added if name not in _BRANCH_ONLY)])
-    return [name for name in kept if name not in ("qid", "docno", *RANKING_COLUMNS)]
+    """List the input's columns, and the document columns that the branches add.
+
+    A query that a branch rewrote stays in that branch.
+    """
+    names = list(input_columns)
+    for columns in branch_columns:
+        names += [name for name in columns if not _is_about_query(name) and name not in _INPUT_ONLY]
+    return [name for name in dict.fromkeys(names) if name not in _NEVER_CARRIED]
 
 
-def rows_among(qids: Texts, docnos: Texts, known_qids: Texts, known_docnos: Texts) -> Ints:
-    """For each (qid, docno), its first position among the known ones, or -1."""
-    distinct = known_qids.unique()
-    query = places_among(qids, distinct)
-    return find_pairs(
-        np.where(query < 0, len(distinct), query),
-        docnos,
-        places_among(known_qids, distinct),
-        known_docnos,
-    )
+def _is_about_query(name: object) -> bool:
+    return name == "query" or str(name).startswith(("query_", "stashed_results_"))
 
 
 def with_carried(
-    fused: dict[str, Any], inp: pd.DataFrame, results: Sequence[pd.DataFrame]
+    fused: Mapping[str, object], inp: pd.DataFrame, results: Sequence[pd.DataFrame]
 ) -> pd.DataFrame:
-    """The fused columns as a frame. A carried one comes from the input, or else the first branch that has the row."""
-    ids = {name: fused[name] for name in ("qid", "docno")}
-    frames, found, columns = [inp, *results], dict[int, Ints](), {}
-    own = inp.columns.tolist()
-    qids, query = number_queries(ids["qid"])
+    """Make a frame of the fused columns and the carried ones.
+
+    A document's value comes from the input, or else from the first branch that has one.
+    """
+    input_columns = inp.columns.tolist()
+    names = carried_columns(input_columns, [result.columns.tolist() for result in results])
+    query_rows = _first_row_of_query(fused["qid"], inp)
+    documents = _DocumentValues(fused["qid"], fused["docno"])
+
+    columns = {"qid": fused["qid"], "docno": fused["docno"]}
+    for name in names:
+        if name in input_columns and ("docno" not in input_columns or _is_about_query(name)):
+            columns[name] = taken(inp[name], query_rows)
+        elif name in _INPUT_ONLY:
+            values, rows = documents.find(name, [inp])
+            if (rows >= 0).all():
+                columns[name] = taken(values, rows)
+        else:
+            columns[name] = taken(*documents.find(name, [inp, *results]))
+    return frame_of({**columns, **fused})
+
+
+def _first_row_of_query(qids: Texts, inp: pd.DataFrame) -> Ints:
+    distinct, query = number_queries(qids)
     asked = frame_ids(inp, "qid")
-    by_query = query if qids.equals(asked) else places_among(qids, asked)[query]
-    for name in carried_columns(own, list(map(column_names, results))):
-        if name in own and ("docno" not in own or _is_query_column(name)):
-            columns[name] = taken(column_of(inp, name), by_query)
-            continue
-        rows, parts = np.full(len(by_query), -1), list[pd.Series]()
-        for place, frame in enumerate(frames[:1] if name in _BRANCH_ONLY else frames):
-            if name in frame.columns and len(frame) and (rows < 0).any():
-                if place not in found:
-                    found[place] = rows_among(
-                        ids["qid"], ids["docno"], frame_ids(frame, "qid"), frame_ids(frame, "docno")
-                    )
-                usable = (
-                    (rows < 0) & (found[place] >= 0) & frame[name].notna().to_numpy()[found[place]]
-                )
-                rows[usable] = found[place][usable] + sum(map(len, parts))
-                parts.append(frame[name])
-        columns[name] = taken(pd.concat(parts) if parts else pd.Series([], dtype=object), rows)
-    return frame_of(ids | columns | fused)
+    if distinct.equals(asked):
+        return query
+    return places_among(distinct, asked)[query]
+
+
+class _DocumentValues:
+    """Looks the fused documents up in other frames, searching each frame only once."""
+
+    def __init__(self, qids: Texts, docnos: Texts) -> None:
+        self._qids = qids
+        self._docnos = docnos
+        self._rows_by_frame: dict[int, Ints] = {}
+
+    def find(self, name: str, frames: Sequence[pd.DataFrame]) -> tuple[pd.Series, Ints]:
+        """Return the frames' columns end to end, and each document's first row with a value, or -1."""
+        rows = np.full(len(self._docnos), -1)
+        columns = []
+        start = 0
+        for frame in frames:
+            still_missing = rows < 0
+            if name not in frame.columns or not len(frame) or not still_missing.any():
+                continue
+            own_rows = self._rows_in(frame)
+            has_value = (own_rows >= 0) & frame[name].notna().to_numpy()[own_rows]
+            found = still_missing & has_value
+            rows[found] = start + own_rows[found]
+            columns.append(frame[name])
+            start += len(frame)
+        return pd.concat(columns) if columns else pd.Series([], dtype=object), rows
+
+    def _rows_in(self, frame: pd.DataFrame) -> Ints:
+        if id(frame) not in self._rows_by_frame:
+            self._rows_by_frame[id(frame)] = rows_among(
+                self._qids, self._docnos, frame_ids(frame, "qid"), frame_ids(frame, "docno")
+            )
+        return self._rows_by_frame[id(frame)]
+
+
+def rows_among(qids: Texts, docnos: Texts, known_qids: Texts, known_docnos: Texts) -> Ints:
+    """Return the first position of each (qid, docno) among the known ones, or -1."""
+    distinct = known_qids.unique()
+    query = places_among(qids, distinct)
+    query = np.where(query < 0, len(distinct), query)  # a number that no known query has
+    return find_pairs(query, docnos, places_among(known_qids, distinct), known_docnos)

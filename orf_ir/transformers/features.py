@@ -1,31 +1,34 @@
 """Several retrievers or scorers as one `features` column."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyterrier as pt
 
+from orf_ir.arrays import Floats
 from orf_ir.fusion.candidates import Pool
-from orf_ir.fusion.driver import order_pool
-from orf_ir.fusion.methods.observational import OIQCopula
+from orf_ir.fusion.driver import fuse_pools, order_pool
+from orf_ir.fusion.method import Method
+from orf_ir.fusion.registry import DEFAULT_METHOD
 from orf_ir.io.parsing.rows import frame_ids
 from orf_ir.io.runs.frames import joined, ranked_columns
-from orf_ir.transformers.branches import Branches, BranchesLike, Fill
-from orf_ir.transformers.carrying import rows_among, with_carried
+from orf_ir.transformers.branches import Branches, BranchesLike, Fill, checked_runs
+from orf_ir.transformers.carrying import FEATURE_NAMES, rows_among, with_carried
 from orf_ir.transformers.result_frames import RANKING_COLUMNS
 
 
 class Features(Branches):
     """Gives each document the score of each transformer, in a `features` column.
 
-    As a first stage it returns every document that any transformer finds, in the default fusion's order. After one, it
-    keeps the input's rows, scores and ranks.
+    As a first stage, it returns every document that any transformer finds, in the order of the
+    default fusion. After a first stage, it keeps the input's rows, scores and ranks.
 
     Args:
-        transformers, names, fill: as for `Fusion`.
+        transformers, fill: as for `Fusion`.
         missing: the value where a transformer does not return a document.
+        names: a name for each transformer, if they are not in a dict. Named features come with a
+            `feature_names` column, by which a fitted `OIQReranker` matches them.
     """
 
     def __init__(
@@ -50,33 +53,43 @@ class Features(Branches):
         pt.validate.columns(inp, includes=["qid"], context=self)
         if not len(inp):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
-        results = self._run_branches(inp)
-        fused = joined(self._over_pools(results, self._scored))
+        results = self.branch_results(inp)
+        fused = joined(fuse_pools(checked_runs(inp, results), DEFAULT_METHOD, self._columns_of))
         matrix = fused.pop("features", np.zeros((0, len(results))))
         if "docno" not in inp.columns:
-            return with_carried(
-                fused | {"features": pd.Series(list(matrix), dtype=object)}, inp, results
-            )
-        rows = rows_among(
-            frame_ids(inp, "qid"), frame_ids(inp, "docno"), fused["qid"], fused["docno"]
-        )
-        matrix = np.append(matrix, np.full((1, len(results)), float(self.missing)), axis=0)[rows]
-        return inp.reset_index(drop=True).assign(features=pd.Series(list(matrix), dtype=object))
+            fused |= self._feature_columns(matrix)
+            return with_carried(fused, inp, list(results.values()))
 
-    def _scored(self, pool: Pool) -> dict[str, Any]:
-        order, ranked = order_pool(pool, OIQCopula(), None)
-        return ranked_columns(ranked) | {
-            "features": pool.dense(pool.scores, float(self.missing)).T[order]
-        }
+        qids, docnos = frame_ids(inp, "qid"), frame_ids(inp, "docno")
+        rows = rows_among(qids, docnos, fused["qid"], fused["docno"])
+        # A document that no branch returned has the row -1, which is this last one.
+        matrix = np.append(matrix, np.full((1, len(results)), float(self.missing)), axis=0)
+        if FEATURE_NAMES in inp.columns:
+            inp = inp.drop(columns=FEATURE_NAMES)
+        return inp.reset_index(drop=True).assign(**self._feature_columns(matrix[rows]))
+
+    def _columns_of(self, pool: Pool, method: Method) -> dict[str, object]:
+        order, ranked = order_pool(pool, method, None)
+        scores = pool.dense(pool.scores, float(self.missing))
+        return {**ranked_columns(ranked), "features": scores.T[order]}
+
+    def _feature_columns(self, matrix: Floats) -> dict[str, pd.Series]:
+        columns = {"features": pd.Series(list(matrix), dtype=object)}
+        if self.names is not None:
+            names = tuple(self.run_names())
+            columns[FEATURE_NAMES] = pd.Series([names] * len(matrix), dtype=object)
+        return columns
 
     def transform_outputs(self, input_columns: list[str]) -> list[str]:
         carried = self._carried_columns(input_columns)
-        columns = (
-            input_columns
-            if "docno" in input_columns
-            else ["qid", "docno", *carried, *RANKING_COLUMNS]
-        )
-        return list(dict.fromkeys([*columns, "features"]))
+        if "docno" in input_columns:
+            columns = [name for name in input_columns if name != FEATURE_NAMES]
+        else:
+            columns = ["qid", "docno", *carried, *RANKING_COLUMNS]
+        columns.append("features")
+        if self.names is not None:
+            columns.append(FEATURE_NAMES)
+        return list(dict.fromkeys(columns))
 
     def __repr__(self) -> str:
-        return f"Features({', '.join(self._shown())})"
+        return f"Features({self._shown_arguments()})"
