@@ -78,7 +78,7 @@ class _DocumentValues:
         self._rows_by_frame: dict[int, Ints] = {}
 
     def find(self, name: str, frames: Sequence[pd.DataFrame]) -> tuple[pd.Series, Ints]:
-        """Return the frames' columns end to end, and each document's first row with a value, or -1."""
+        """Join the frames' columns, and find each document's first row that has a value, or -1."""
         rows = np.full(len(self._docnos), -1)
         columns = []
         start = 0

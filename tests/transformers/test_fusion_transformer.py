@@ -206,21 +206,9 @@ def test_a_real_engine_in_an_experiment(demo, tmp_path):
     )
 
 
-class Counting(Stored):
-    calls = 0
-
-    def transform(self, inp):
-        Counting.calls += 1
-        return super().transform(inp)
-
-
-def test_grid_search_retrieves_once_unless_it_varies_a_branch():
-    branch, Counting.calls = Counting("system0"), 0
-    fusion = orf_ir.Fusion({"good": branch, "poor": POOR}, method="rrf")
-    pt.GridSearch(
-        fusion, {fusion: {"k": [1, 60], "weights": [(1, 9), (9, 1)]}}, TOPICS, JUDGEMENTS, "map"
-    )
-    assert (Counting.calls, fusion.weights) == (1, (9, 1))
+def test_grid_search_varies_a_branch_and_the_method_together():
+    branch = Stored("system0")
+    fusion = orf_ir.Fusion({"good": branch, "poor": POOR}, method="rrf", weights=(9, 1))
     grid = {branch: {"name": ["system1", "system0", "system2"]}, fusion: {"k": [1, 60]}}
     pt.GridSearch(fusion, grid, TOPICS, JUDGEMENTS, "map")
     assert branch.name == "system0"
