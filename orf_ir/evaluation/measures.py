@@ -1,4 +1,4 @@
-"""Measures by their ir_measures, trec_eval and ranx names."""
+"""Measures by their ir_measures, trec_eval and ranx names. Each is an object of ir_measures."""
 
 import ast
 import contextlib
@@ -6,34 +6,22 @@ import io
 import math
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import ClassVar
 
 import ir_measures
 import numpy as np
+from ir_measures import Measure
 from ir_measures.measures import ParamInfo
 
 from orf_ir.arrays import Floats
 from orf_ir.messages import InputError, note
+from orf_ir.type_aliases import MeasureLike, MeasuresLike
 
 DEFAULT_MEASURES = ("AP", "nDCG@10")
-
-_RANX_CALL = re.compile(r"([a-z][a-z1_-]*?)(?:@(\d+))?(?:-l(\d+))?")
-_RANX_NAMES = {
-    "map": "AP",
-    "mrr": "RR",
-    "ndcg": "nDCG",
-    "ndcg_burges": "nDCG",
-    "precision": "P",
-    "recall": "R",
-    "hit_rate": "Success",
-    "r-precision": "Rprec",
-    "bpref": "Bpref",
-    "hits": "Hits",
-    "f1": "F1",
-}
-_WITHOUT_CUTOFF = {"P": "SetP", "R": "SetR", "F1": "SetF", "Hits": "NumRet"}
 EVERY_RANK = 2**30
 _GMAP_FLOOR = 1e-5  # as in trec_eval
+
+_BINARY_PARAMETERS = {"cutoff": ParamInfo(dtype=int), "rel": ParamInfo(dtype=int, default=1)}
 
 
 class _GeometricMean(ir_measures.MeanAgg):
@@ -44,161 +32,221 @@ class _GeometricMean(ir_measures.MeanAgg):
         return math.exp(super().result())
 
 
-class Derived(ir_measures.Measure):
-    """A measure that ir_measures lacks, as a function of some that it has."""
+class _GMAP(Measure):
+    """The geometric mean of average precision."""
 
-    SUPPORTED_PARAMS = {"cutoff": ParamInfo(dtype=int), "rel": ParamInfo(dtype=int, default=1)}  # noqa: RUF012
-
-    def parts(self) -> list[Any]:
-        raise NotImplementedError
-
-    def combine(self, *values: Any) -> Any:
-        return values[0]
-
-
-class _GMAP(Derived):
     __name__ = NAME = "GMAP"
+    SUPPORTED_PARAMS = _BINARY_PARAMETERS
 
-    def parts(self) -> list[Any]:
-        return [ir_measures.AP(**self.params)]
-
-    def aggregator(self) -> Any:
+    def aggregator(self) -> ir_measures.MeanAgg:
         return _GeometricMean()
 
 
-class _Hits(Derived):
+class _Hits(Measure):
+    """The number of relevant documents down to the cutoff."""
+
     __name__ = NAME = "Hits"
-
-    def parts(self) -> list[Any]:
-        return [ir_measures.P(**self.params)]
-
-    def combine(self, *values: Any) -> Any:
-        return (values[0] * self["cutoff"]).round()
+    SUPPORTED_PARAMS = _BINARY_PARAMETERS | {"cutoff": ParamInfo(dtype=int, required=True)}
 
 
-class _F1(Derived):
+class _F1(Measure):
+    """The harmonic mean of precision and recall at the cutoff."""
+
     __name__ = NAME = "F1"
-
-    def parts(self) -> list[Any]:
-        return [ir_measures.P(**self.params), ir_measures.R(**self.params)]
-
-    def combine(self, *values: Any) -> Any:
-        precision, recall = values
-        return 2 * precision * recall / (precision + recall).clip(1e-300)
+    SUPPORTED_PARAMS = _Hits.SUPPORTED_PARAMS
 
 
-_KNOWN = {**ir_measures.measures.registry, "GMAP": _GMAP(), "Hits": _Hits(), "F1": _F1()}
+class _DCG(Measure):
+    """Discounted cumulative gain, not divided by that of the ideal ranking."""
+
+    __name__ = NAME = "DCG"
+    SUPPORTED_PARAMS = ir_measures.nDCG.SUPPORTED_PARAMS
 
 
-def parse_measures(measures: Any = None) -> list[Any]:
-    """One name may stand for several measures, as trec_eval's P.5,10 does."""
-    single = isinstance(measures, str) or not isinstance(measures, Iterable)
-    given = (
-        DEFAULT_MEASURES
-        if measures is None
-        else [measures]
-        if single
-        else list(measures) or DEFAULT_MEASURES
-    )
-    return list(dict.fromkeys(measure for one in given for measure in _checked(one)))
+class _GradedRBP(Measure):
+    """Rank-biased precision with the labels as gains, as ranx computes it."""
+
+    __name__ = NAME = "GradedRBP"
+    SUPPORTED_PARAMS: ClassVar = {
+        "cutoff": ParamInfo(dtype=int),
+        "p": ParamInfo(dtype=float, default=0.8),
+        "gains": ParamInfo(dtype=dict),
+    }
 
 
-def least_relevant(measure: Any) -> int:
+_KNOWN: dict[str, Measure] = {
+    **ir_measures.measures.registry,
+    **{kind.NAME: kind() for kind in (_GMAP, _Hits, _F1, _DCG, _GradedRBP)},
+}
+
+# ranx writes a measure as name@cutoff-lLEVEL, and rank-biased precision as rbp.PERSISTENCE-lLEVEL.
+_RANX_MEASURE = re.compile(r"(?P<name>[a-z][a-z1_-]*?)(@(?P<cutoff>\d+))?(-l(?P<level>\d{1,3}))?")
+_RANX_RBP = re.compile(r"rbp[.@](?P<decimals>\d+)(-l(?P<level>\d{1,3}))?")
+_RANX_GRADED = {
+    "ndcg": ir_measures.nDCG,
+    "ndcg_burges": ir_measures.nDCG(dcg="exp-log2"),
+    "dcg": _DCG(),
+    "dcg_burges": _DCG(dcg="exp-log2"),
+}
+_RANX_BINARY = {
+    "map": ir_measures.AP,
+    "mrr": ir_measures.RR,
+    "precision": ir_measures.P,
+    "recall": ir_measures.R,
+    "hit_rate": ir_measures.Success,
+    "r-precision": ir_measures.Rprec,
+    "bpref": ir_measures.Bpref,
+    "hits": _Hits(),
+    "f1": _F1(),
+}
+_RANX_WITHOUT_CUTOFF = {
+    "precision": ir_measures.SetP,
+    "recall": ir_measures.SetR,
+    "f1": ir_measures.SetF,
+    "hit_rate": ir_measures.Success @ EVERY_RANK,
+    "hits": _Hits() @ EVERY_RANK,
+}
+_TREC_EVAL_MEASURE = re.compile(r"[A-Za-z_\d]+?([._][\d.,]+)?")
+_TREC_EVAL_FAMILIES = ("P", "recall")  # alone, each stands for all of its usual cutoffs
+_PARSING_ERRORS = (ValueError, AssertionError, TypeError, KeyError, AttributeError, RecursionError)
+
+
+def parse_measures(measures: MeasuresLike | None = None) -> list[Measure]:
+    """The distinct measures. One name may stand for several, as trec_eval's P.5,10 does."""
+    given: list[MeasureLike]
+    if measures is None:
+        given = []
+    elif isinstance(measures, str) or not isinstance(measures, Iterable):
+        given = [measures]
+    else:
+        given = list(measures)
+
+    parsed = []
+    for one in given or DEFAULT_MEASURES:
+        parsed.extend(_checked(one))
+    return list(dict.fromkeys(parsed))
+
+
+def least_relevant(measure: Measure) -> int:
+    """The lowest label that the measure counts as relevant."""
     return int(measure.params.get("rel", 1))
 
 
-def is_count(measure: Any) -> bool:
+def is_count(measure: Measure) -> bool:
+    """Whether the measure is summed over the topics, as NumRet is, and not averaged."""
     return isinstance(measure.aggregator(), ir_measures.SumAgg)
 
 
-def additive(measure: Any, values: Floats) -> Floats:
-    """Per-query values on the scale on which the measure averages them."""
-    return np.log(np.maximum(values, _GMAP_FLOOR)) if measure.NAME == "GMAP" else values
+def is_geometric(measure: Measure) -> bool:
+    return isinstance(measure, _GMAP)
 
 
-def _checked(given: Any) -> list[Any]:
+def additive(measure: Measure, values: Floats) -> Floats:
+    """Topics' values on the scale on which the measure averages them: logarithms for GMAP."""
+    if is_geometric(measure):
+        return np.log(np.maximum(values, _GMAP_FLOOR))
+    return values
+
+
+def _checked(given: MeasureLike) -> list[Measure]:
     try:
-        measures = [given] if isinstance(given, ir_measures.Measure) else _named(given.strip())
+        measures = [given] if isinstance(given, Measure) else _named(str(given).strip())
         for measure in measures:
-            for part in [measure, *(measure.parts() if isinstance(measure, Derived) else ())]:
-                part.validate_params()
-    except (
-        ValueError,
-        AssertionError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        RecursionError,
-    ) as error:
+            measure.validate_params()
+    except _PARSING_ERRORS as error:
         cause = re.sub(r"invalid param (\w+)=<object.*", r"it needs its \1, as in P@10", str(error))
         raise InputError(
             f"cannot use the measure {given!r} ({cause}); try AP, nDCG@10 or 'P(rel=2)@5'"
         ) from None
-    # trec_eval aborts the whole process on these.
-    if any(
-        not 1 <= measure.params.get(name, 1) < 2**31
-        for measure in measures
-        for name in ("cutoff", "rel")
-    ):
-        raise InputError(f"the cutoff and rel of {given!r} must be 1 or more")
+    for measure in measures:
+        _check_ranges(measure, given)
     return measures
 
 
-def _named(text: str) -> list[Any]:
-    if text == "P":
-        return _from_trec_eval(text)
-    if measure := _from_call(text) or _from_ranx(text):
-        return [measure]
+def _check_ranges(measure: Measure, given: MeasureLike) -> None:
+    for name in ("cutoff", "rel"):
+        # trec_eval aborts the whole process on any other value.
+        if not 1 <= measure.params.get(name, 1) < 2**31:
+            raise InputError(f"the cutoff and rel of {given!r} must be 1 or more")
+    if "p" in measure.params and not 0 < measure["p"] < 1:
+        raise InputError(f"the persistence p of {given!r} must be between 0 and 1")
+    gains = measure.params.get("gains", {})
+    if not all(isinstance(number, int | float) for number in (*gains, *gains.values())):
+        raise InputError(f"the gains of {given!r} must map labels to numbers, as {{2: 3}} does")
+
+
+def _named(text: str) -> list[Measure]:
+    if text not in _TREC_EVAL_FAMILIES:
+        measure = _from_ir_measures(text) or _from_ranx(text.lower())
+        if measure is not None:
+            return [measure]
     return _from_trec_eval(text)
 
 
-def _from_call(text: str) -> Any:
-    """ir_measures' own syntax. Its parser does not run on Python 3.14."""
+def _from_ir_measures(text: str) -> Measure | None:
+    """A measure such as P(rel=2)@5. The parser of ir_measures does not run on Python 3.14."""
+    source = text.replace("α-", "alpha_").replace("alpha-", "alpha_")
     try:
-        node = ast.parse(text.replace("α-", "alpha_").replace("alpha-", "alpha_"), mode="eval").body
+        return _from_expression(ast.parse(source, mode="eval").body)
     except SyntaxError:
         return None
-    at = None
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
-        at, node = node.right, node.left
-    match node:
-        case ast.Name(name) if name in _KNOWN:
-            measure = _KNOWN[name]
+
+
+def _from_expression(expression: ast.expr) -> Measure | None:
+    match expression:
+        case ast.Name(name):
+            return _KNOWN.get(name)
         case ast.Call(ast.Name(name), [], keywords) if name in _KNOWN:
-            measure = _KNOWN[name](
-                **{str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
-            )
-        case _:
-            return None
-    return measure if at is None else measure @ ast.literal_eval(at)
+            parameters = {str(one.arg): ast.literal_eval(one.value) for one in keywords}
+            return _KNOWN[name](**parameters)
+        case ast.BinOp(ast.Name() | ast.Call() as left, ast.MatMult(), cutoff):
+            measure = _from_expression(left)
+            return None if measure is None else measure @ ast.literal_eval(cutoff)
+    return None
 
 
-def _from_ranx(text: str) -> Any:
-    if persistence := re.fullmatch(r"rbp[.@](\d+)(?:-l(\d+))?", text):
-        return ir_measures.RBP(p=float(f"0.{persistence[1]}"), rel=int(persistence[2] or 1))
-    call = _RANX_CALL.fullmatch(text.lower())
-    if (
-        not call or call[1] not in _RANX_NAMES or text == "recall"
-    ):  # alone, that is trec_eval's family
+def _from_ranx(text: str) -> Measure | None:
+    parts = _RANX_RBP.fullmatch(text)
+    if parts is not None:
+        return _without_gain_below(_GradedRBP(p=float(f"0.{parts['decimals']}")), parts["level"])
+
+    parts = _RANX_MEASURE.fullmatch(text)
+    if parts is None:
         return None
-    name = _RANX_NAMES[call[1]]
-    params: dict[str, Any] = {"dcg": "exp-log2"} if call[1] == "ndcg_burges" else {}
-    params |= {key: int(value) for key, value in (("cutoff", call[2]), ("rel", call[3])) if value}
-    if not call[2] and name in ("Hits", "Success"):
-        return _KNOWN[name](cutoff=EVERY_RANK, **params)
-    return _KNOWN[name if call[2] else _WITHOUT_CUTOFF.get(name, name)](**params)
+    name, cutoff, level = parts["name"], parts["cutoff"], parts["level"]
+    if name in _RANX_GRADED:
+        measure = _without_gain_below(_RANX_GRADED[name], level)
+    elif name in _RANX_BINARY:
+        measure = _RANX_BINARY[name]
+        if cutoff is None:
+            measure = _RANX_WITHOUT_CUTOFF.get(name, measure)
+        if level is not None:
+            measure = measure(rel=int(level))
+    else:
+        return None
+    return measure if cutoff is None else measure @ int(cutoff)
 
 
-def _from_trec_eval(text: str) -> list[Any]:
+def _without_gain_below(measure: Measure, level: str | None) -> Measure:
+    """In a graded measure, ranx's -l2 gives the labels below 2 no gain."""
+    gains = dict.fromkeys(range(1, int(level or 1)), 0)
+    return measure(gains=gains) if gains else measure
+
+
+def _from_trec_eval(text: str) -> list[Measure]:
     if text == "gm_map":
-        return [_KNOWN["GMAP"]]
-    if not re.fullmatch(
-        r"[A-Za-z_\d]+?([._][\d.,]+)?", text
-    ):  # ir_measures would ignore what follows a known name
+        return [_GMAP()]
+    # ir_measures would ignore whatever follows a name that it knows.
+    if not _TREC_EVAL_MEASURE.fullmatch(text):
         raise ValueError("no measure has that name")
-    with contextlib.redirect_stdout(io.StringIO()) as said:  # it prints what it skips
-        measures = ir_measures.parse_trec_measure(text)
-    skipped = re.findall(r"'(\w+)'", said.getvalue())
-    if lacking := [name for name in skipped if name != "gm_map"]:
-        note(f"{text} is without {', '.join(lacking)}, which ir_measures cannot compute")
-    return [*measures, *([_KNOWN["GMAP"]] if "gm_map" in skipped else [])]
+
+    # A name such as "official" stands for a set, and ir_measures prints the members that it skips.
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        measures = list(ir_measures.parse_trec_measure(text))
+    skipped = re.findall(r"'(\w+)'", printed.getvalue())
+    if "gm_map" in skipped:
+        skipped.remove("gm_map")
+        measures.append(_GMAP())
+    if skipped:
+        note(f"{text} is without {', '.join(skipped)}, which ir_measures cannot compute")
+    return measures

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import PurePath
 from typing import Literal, NamedTuple
 
@@ -65,12 +66,14 @@ def display_names(
     return full_names
 
 
-def match_names(typed: Iterable[str], systems: Sequence[System]) -> dict[str, System]:
+def match_names(
+    typed: Iterable[str], systems: Sequence[System], *, by_path: bool = True
+) -> dict[str, System]:
     """The system that each typed name stands for. A name that stands for none is left out.
 
     A system answers to its full name, to its short name with or without the extension, to its
-    tag, and to a path that ends in one of these. The closest kind of match wins, and the result
-    lists the closest matches first.
+    tag and, if `by_path`, to a path that ends in one of these. The closest kind of match wins,
+    and the result lists the closest matches first.
     """
     spellings = [
         display_names(systems, "file"),
@@ -78,18 +81,17 @@ def match_names(typed: Iterable[str], systems: Sequence[System]) -> dict[str, Sy
         display_names(systems),
         display_names(systems, "tag"),
     ]
-    typed = list(typed)
+    # Each reading maps the names as typed to the text that is looked up.
+    readings = [{name: name for name in typed}]
+    if by_path:
+        readings.append({name: PurePath(name).name for name in readings[0]})
+
     matches: dict[str, System] = {}
-    for spelling in spellings:
+    for reading, spelling in product(readings, spellings):
         known = dict(zip(spelling, systems, strict=True))
-        for name in typed:
-            if name in known:
-                matches.setdefault(name, known[name])
-    for spelling in spellings:
-        known = dict(zip(spelling, systems, strict=True))
-        for name in typed:
-            if PurePath(name).name in known:
-                matches.setdefault(name, known[PurePath(name).name])
+        for name, text in reading.items():
+            if text in known:
+                matches.setdefault(name, known[text])
     return matches
 
 
@@ -102,11 +104,11 @@ def _without_compression(name: str) -> str:
 
 def _shortened(names: list[str], keep_extension: bool) -> list[str]:
     """The names without the whole words that all of them start or end with."""
-    if len(names) > 1:
-        return _without_shared_end(_without_shared_start(names), keep_extension)
-    if keep_extension:
+    if not keep_extension:
+        names = [_RUN_EXTENSION.sub("", name) for name in names]
+    if len(names) < 2:
         return names
-    return [_RUN_EXTENSION.sub("", name) for name in names]
+    return _without_shared_end(_without_shared_start(names), keep_extension)
 
 
 def _without_shared_start(names: list[str]) -> list[str]:

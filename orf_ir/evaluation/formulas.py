@@ -1,0 +1,181 @@
+"""The measures that are computed here, on whole arrays. `providers.py` computes the others.
+
+These are the measures that ir_measures lacks, and the everyday ones, for which handing each ranking
+over as a dict would take longer than reading it. Every sum runs in rank order as in trec_eval, so
+the values are the same to the last bit.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from ir_measures import Measure
+
+from orf_ir.arrays import Bools, Floats, Ints, positions_within
+from orf_ir.evaluation.measures import EVERY_RANK, least_relevant
+from orf_ir.io.qrels import Qrels
+
+
+@dataclass(frozen=True)
+class JudgedRanks:
+    """Where some topics' rankings hold judged documents, in order of topic and then of rank.
+
+    Attributes:
+        lengths: for each topic, the length of its ranking.
+        topic: for each judged document, its topic's number.
+        rank: for each judged document, its rank, from 1.
+        label: for each judged document, its label.
+    """
+
+    lengths: Ints
+    topic: Ints
+    rank: Ints
+    label: Floats
+
+    @classmethod
+    def of(cls, lengths: Ints, labels: Floats) -> "JudgedRanks":
+        """From the labels of whole rankings, one after the other, with NaN for the unjudged."""
+        judged = np.flatnonzero(~np.isnan(labels))
+        ends = np.cumsum(lengths)
+        topic = np.searchsorted(ends, judged, side="right")
+        starts = ends - lengths
+        return cls(lengths, topic, judged - starts[topic] + 1, labels[judged])
+
+    def where(self, kept: Bools) -> "JudgedRanks":
+        return JudgedRanks(self.lengths, self.topic[kept], self.rank[kept], self.label[kept])
+
+    def counts(self) -> Ints:
+        """For each topic, how many documents there are here."""
+        return np.bincount(self.topic, minlength=len(self.lengths))
+
+    def sums(self, terms: Floats) -> Floats:
+        """For each topic, the sum of its documents' terms."""
+        return np.bincount(self.topic, terms, minlength=len(self.lengths))
+
+    def places(self) -> Ints:
+        """Each document's place, from 1, among those of its topic that are here."""
+        return positions_within(self.counts()) + 1
+
+    def seen_by(self, measure: Measure) -> "JudgedRanks":
+        """The part that the measure looks at, given its cutoff and `judged_only`."""
+        seen = self
+        if measure.params.get("judged_only"):
+            # trec_eval takes a negative label for unjudged.
+            seen = seen.where(seen.label >= 0)
+            seen = replace(seen, rank=seen.places())
+        return seen.where(seen.rank <= _cutoff(measure))
+
+    def relevant(self, measure: Measure) -> "JudgedRanks":
+        return self.where(self.label >= least_relevant(measure))
+
+
+def gains(measure: Measure, labels: Floats) -> Floats:
+    """What a document with each label is worth to a graded measure."""
+    mapped = labels.astype(np.float64)
+    for label, gain in measure.params.get("gains", {}).items():
+        mapped[np.floor(labels) == label] = gain
+    mapped = np.maximum(mapped, 0)
+    return np.exp2(mapped) - 1 if measure.params.get("dcg") == "exp-log2" else mapped
+
+
+def _cutoff(measure: Measure) -> int:
+    return int(measure.params.get("cutoff", EVERY_RANK))
+
+
+def _hits(ranks: JudgedRanks, measure: Measure) -> Ints:
+    return ranks.relevant(measure).counts()
+
+
+def _sum_of_precisions(ranks: JudgedRanks, measure: Measure) -> Floats:
+    relevant = ranks.relevant(measure)
+    return relevant.sums(relevant.places() / relevant.rank)
+
+
+def _reciprocal_rank(ranks: JudgedRanks, measure: Measure) -> Floats:
+    relevant = ranks.relevant(measure)
+    first = relevant.where(relevant.places() == 1)
+    return first.sums(1 / first.rank)
+
+
+def _dcg(ranks: JudgedRanks, measure: Measure) -> Floats:
+    return _discounted_sum(ranks, gains(measure, ranks.label))
+
+
+def _discounted_sum(ranks: JudgedRanks, document_gains: Floats) -> Floats:
+    # NumPy's own log2 can differ from that of the C library, which trec_eval uses, in the last bit.
+    deepest = int(ranks.rank.max(initial=0))
+    logarithms = np.array([math.log2(rank + 1) for rank in range(deepest + 1)])
+    return ranks.sums(document_gains / logarithms[ranks.rank])
+
+
+def _rbp(ranks: JudgedRanks, measure: Measure) -> Floats:
+    relevant = ranks.relevant(measure)
+    return relevant.sums(_rbp_weights(relevant.rank, measure["p"]))
+
+
+def _graded_rbp(ranks: JudgedRanks, measure: Measure) -> Floats:
+    return ranks.sums(gains(measure, ranks.label) * _rbp_weights(ranks.rank, measure["p"]))
+
+
+def _rbp_weights(rank: Ints, persistence: float) -> Floats:
+    return (1 - persistence) * persistence ** (rank - 1)
+
+
+def _judged_share(ranks: JudgedRanks, measure: Measure) -> Floats:
+    return ranks.counts() / np.minimum(ranks.lengths, _cutoff(measure))
+
+
+def _one(qrels: Qrels, measure: Measure) -> Floats:
+    return np.ones(len(qrels))
+
+
+def _whole_cutoff(qrels: Qrels, measure: Measure) -> Ints:
+    return np.full(len(qrels), _cutoff(measure))
+
+
+def _number_relevant(qrels: Qrels, measure: Measure) -> Ints:
+    return qrels.n_relevant(least_relevant(measure))
+
+
+def _mean_of_cutoff_and_relevant(qrels: Qrels, measure: Measure) -> Floats:
+    return (_cutoff(measure) + _number_relevant(qrels, measure)) / 2
+
+
+def _ideal_dcg(qrels: Qrels, measure: Measure) -> Floats:
+    all_gains = gains(measure, qrels.labels)
+    useful = np.flatnonzero(all_gains > 0)
+    best_first = useful[np.lexsort((-all_gains[useful], qrels.query[useful]))]
+    lengths = np.bincount(qrels.query[useful], minlength=len(qrels))
+    ideal = JudgedRanks.of(lengths, all_gains[best_first]).seen_by(measure)
+    return _discounted_sum(ideal, ideal.label)
+
+
+class Formula(NamedTuple):
+    """On each topic, a measure is a figure of the ranking divided by a figure of the qrels."""
+
+    numerator: Callable[[JudgedRanks, Measure], Floats | Ints]
+    denominator: Callable[[Qrels, Measure], Floats | Ints]
+
+
+FORMULAS = {
+    "AP": Formula(_sum_of_precisions, _number_relevant),
+    "GMAP": Formula(_sum_of_precisions, _number_relevant),
+    "P": Formula(_hits, _whole_cutoff),
+    "R": Formula(_hits, _number_relevant),
+    "F1": Formula(_hits, _mean_of_cutoff_and_relevant),
+    "Hits": Formula(_hits, _one),
+    "RR": Formula(_reciprocal_rank, _one),
+    "nDCG": Formula(_dcg, _ideal_dcg),
+    "DCG": Formula(_dcg, _one),
+    "RBP": Formula(_rbp, _one),
+    "GradedRBP": Formula(_graded_rbp, _one),
+    "Judged": Formula(_judged_share, _one),
+}
+
+
+def needs_every_judgement(measure: Measure) -> bool:
+    """Whether the measure can tell a document that is judged not relevant from an unjudged one."""
+    parameters = measure.params
+    return measure.NAME == "Judged" or "gains" in parameters or bool(parameters.get("judged_only"))
