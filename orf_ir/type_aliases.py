@@ -73,7 +73,7 @@ VectorsLike: TypeAlias = FilePath | HasMatrix | FlexIndex | Frame
 
 Aggregate: TypeAlias = Literal["max", "first", "sum"]
 Test: TypeAlias = Literal["t", "randomisation", "tukey", "tukey-paired"]
-Correction: TypeAlias = Literal["holm", "bonferroni", "bh", "none"]
+Correction: TypeAlias = Literal["holm", "bonferroni", "bh", "max", "none"]
 Style: TypeAlias = Literal["table", "tsv", "json", "markdown", "latex", "html"]
 Naming: TypeAlias = Literal["short", "file", "tag"]
 Picture: TypeAlias = Literal["intervals", "precision-recall", "boxes", "pairs"]
