@@ -33,6 +33,14 @@ class HasTerms(Protocol):
     def terms(self) -> list[str]: ...
 
 
+class TerrierIndex(Protocol):
+    def index_obj(self) -> object: ...
+
+
+class PisaIndex(Protocol):
+    def tokenize(self, text: str) -> list[str]: ...
+
+
 class HasMatrix(Protocol):
     """`Vectors`."""
 
@@ -68,7 +76,7 @@ SuiteLike: TypeAlias = (
 MeasureLike: TypeAlias = str | Measure
 MeasuresLike: TypeAlias = MeasureLike | Iterable[MeasureLike]
 DocumentsLike: TypeAlias = FilePath | Frame | Iterable[FilePath] | Iterable[Mapping[str, object]]
-IndexLike: TypeAlias = FilePath | HasTerms
+IndexLike: TypeAlias = FilePath | HasTerms | TerrierIndex | PisaIndex
 VectorsLike: TypeAlias = FilePath | HasMatrix | FlexIndex | Frame
 
 Aggregate: TypeAlias = Literal["max", "first", "sum"]

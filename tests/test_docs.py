@@ -20,6 +20,8 @@ def runnable(remark):
     needed = remark.removeprefix("needs: ")
     if needed == "pyserini":
         return bool(os.environ.get("ORF_IR_JAVA"))
+    if needed == "terrier":
+        return bool(os.environ.get("ORF_IR_TERRIER"))
     if needed == "models":
         return bool(os.environ.get("ORF_IR_MODELS"))
     return not remark or (needed != remark and find_spec(needed))
