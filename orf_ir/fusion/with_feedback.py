@@ -10,8 +10,8 @@ from orf_ir.arrays import Floats, Texts, offsets_of, positions_within
 from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.driver import order_pool
 from orf_ir.fusion.method import Method
-from orf_ir.icm.content import Content
-from orf_ir.icm.feedback import Feedback
+from orf_ir.icm.content import Content, Found
+from orf_ir.icm.feedback import Feedback, Parts, Rescored
 from orf_ir.icm.standardising import REFERENCE_DEPTH
 
 
@@ -19,7 +19,7 @@ from orf_ir.icm.standardising import REFERENCE_DEPTH
 class WithFeedback(Method):
     """A method whose best 1000 documents for each query are then reordered by feedback.
 
-    That number does not follow the depth of the output, so a shallow ranking is a deep one's prefix.
+    That number is the same at any depth of output, so a shallow ranking is a deep one's prefix.
     """
 
     method: Method
@@ -51,18 +51,16 @@ class WithFeedback(Method):
         order, ranked = order_pool(pool, self.method, None)
         scores = np.empty(pool.n_documents)
         for start, stop in pairwise(offsets_of(ranked.sizes).tolist()):
-            rows = slice(start, stop)
-            scores[order[rows]] = self.rescore(ranked.scores[rows], ranked.docnos[rows])
+            if start < stop:
+                rescored, _ = self.rescore(ranked.scores[start:stop], ranked.docnos[start:stop])
+                scores[order[start:stop]] = rescored.scores
         return scores
 
-    def rescore(self, scores: Floats, docnos: Texts) -> Floats:
-        """One query's new scores. Documents past the best 1000 stay below those, in their order."""
-        if not len(scores):
-            return scores
-        top = slice(REFERENCE_DEPTH)
-        rescored = self.content.rescore(self.feedback, scores[top], docnos[top])
-        steps_down = np.arange(1, len(scores) - len(rescored) + 1) / REFERENCE_DEPTH
-        return np.append(rescored, rescored.min() - steps_down)
+    def rescore(self, scores: Floats, docnos: Texts) -> tuple[Rescored, Found]:
+        """Feedback on one query's ranking, and the documents that it read."""
+        found = self.content.read(docnos[:REFERENCE_DEPTH])
+        rescored = self.feedback.apply(scores[:REFERENCE_DEPTH], found.documents)
+        return _with_the_rest(rescored, len(scores)), found
 
     def tie_break(self, pool: Pool) -> Floats:
         """Documents that tie after feedback keep the order that they had before it."""
@@ -73,3 +71,13 @@ class WithFeedback(Method):
 
     def __repr__(self) -> str:
         return f"{self.method!r} + feedback"
+
+
+def _with_the_rest(rescored: Rescored, size: int) -> Rescored:
+    """Add the documents that feedback did not reach. They stay below the others, in their order."""
+    n_rest = size - len(rescored.scores)
+    if not n_rest:
+        return rescored
+    rest = Rescored.unchanged(rescored.scores.min() - np.arange(1, n_rest + 1) / REFERENCE_DEPTH)
+    parts = Parts(*np.concatenate([rescored.parts, rest.parts], axis=1))
+    return replace(rescored, scores=np.append(rescored.scores, rest.scores), parts=parts)

@@ -1,4 +1,4 @@
-"""Where feedback reads the documents: a term index, stored vectors, or texts and vectors at hand."""
+"""Where feedback reads the documents: an index, stored vectors, or texts and vectors at hand."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Floats, Ints, Texts, take, to_numpy, to_texts
+from orf_ir.arrays import NO_TEXTS, Bools, Floats, Ints, Texts, take, to_numpy, to_texts
 from orf_ir.icm.coverage import Coverage, Gap
 from orf_ir.icm.embeddings import clear_unusable, stacked_vectors
 from orf_ir.icm.feedback import Documents, Feedback
@@ -15,6 +15,7 @@ from orf_ir.icm.lookup import look_up, some_ids
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
 from orf_ir.icm.texts import TEXT, GivenTexts, analysis_for, weights_among, weights_beside
 from orf_ir.index import storage
+from orf_ir.index.engines import engine_statistics, is_engine_index
 from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import Vectors, as_vectors
 from orf_ir.io import mismatch
@@ -22,22 +23,24 @@ from orf_ir.io.files import is_path
 from orf_ir.messages import InputError, count, note
 
 ByDocno: TypeAlias = Mapping[Hashable, object]
-# From the positions of some candidates to each field's texts for them.
-TextReader: TypeAlias = Callable[[Ints], Mapping[str, Sequence[object]]]
+# From the positions of some of a query's candidates to their texts.
+TextReader: TypeAlias = Callable[[Ints], GivenTexts]
 
 DEFAULT_LANGUAGE = "english"
 _VECTORS_AT_ONCE = 4096
 
 
 def as_statistics(index: object) -> Statistics:
-    """The statistics of a `TermIndex`, or of the one in a folder."""
+    """The statistics of a `TermIndex`, a Terrier or PISA index, or the folder of one."""
+    if is_engine_index(index):
+        return engine_statistics(index)
     if is_path(index):
         return storage.load(Path(str(index)))
     statistics = getattr(index, "statistics", index)
     if not isinstance(statistics, Statistics):
         raise InputError(
-            f"the index must be a TermIndex or its folder, not a {type(index).__name__};"
-            " make one with TermIndex.from_documents, from_pisa, from_pyserini or from_terrier"
+            "the index must be a TermIndex, a Terrier or PISA index, or the folder of one, not a"
+            f" {type(index).__name__}; make one with TermIndex.from_documents or from_pyserini"
         )
     return statistics
 
@@ -140,6 +143,14 @@ class Content:
         coverage = Coverage(len(docnos), term_gap, vector_gap)
         return Found(documents, coverage, () if terms is None else terms.new_terms)
 
+    def term_names(self, found: Found, terms: Ints) -> list[str]:
+        """The terms that have these numbers in what `read` found."""
+        indexed = NO_TEXTS if self.statistics is None else self.statistics.terms.texts
+        return [
+            indexed[term].as_py() if term < len(indexed) else found.new_terms[term - len(indexed)]
+            for term in terms.tolist()
+        ]
+
     def vectors_of(self, docnos: Texts) -> Floats | None:
         """A new float32 matrix, with zeros for documents that have no vector."""
         if self.vectors is None:
@@ -152,14 +163,16 @@ class Content:
         texts = self.texts
         if texts is None:
             return None
-        return lambda positions: {TEXT: look_up(texts, take(docnos, positions))}
+        fields = None if self.statistics is None else self.statistics.fields
+        weight = (fields or {}).get(TEXT, 1.0)
+        return lambda positions: GivenTexts.of([look_up(texts, take(docnos, positions))], [weight])
 
     def _terms(self, docnos: Texts, read_texts: TextReader | None) -> Terms | None:
         if self.statistics is not None:
             return _indexed_terms(self.statistics, docnos, read_texts)
         if read_texts is None:
             return None
-        texts = GivenTexts.of(read_texts(np.arange(len(docnos))), {})
+        texts = read_texts(np.arange(len(docnos)))
         weights, terms = weights_among(texts, analysis_for(self.language))
         return Terms(weights, ~texts.present, terms)
 
@@ -187,7 +200,7 @@ class Content:
         read_texts = self._text_reader(docnos)
         if read_texts is not None:
             positions = np.flatnonzero(lacking)
-            lacking[positions] = ~GivenTexts.of(read_texts(positions), {}).present
+            lacking[positions] = ~read_texts(positions).present
         return lacking
 
     def _lacks_vector(self, docnos: Texts) -> Bools:
@@ -252,7 +265,7 @@ def _indexed_terms(statistics: Statistics, docnos: Texts, read_texts: TextReader
         return Terms(TermWeights.indexed(statistics, rows, 1, BURSTINESS), lacking)
     new = np.flatnonzero(lacking)
     if read_texts is not None:
-        texts = GivenTexts.of(read_texts(new), statistics.fields or {})
+        texts = read_texts(new)
         if texts.present.any():
             lacking[new] = ~texts.present
             weights, new_terms = weights_beside(statistics, rows, texts)

@@ -25,6 +25,10 @@ class FeedbackDocuments(NamedTuple):
     weights: Floats
 
 
+_NO_DOCUMENTS = FeedbackDocuments(np.zeros(0, np.int64), np.zeros(0))
+_NO_TERMS = Query(np.zeros(0, np.int32), np.zeros(0))
+
+
 @dataclass(frozen=True, eq=False)
 class Documents:
     """The content of one query's candidates.
@@ -75,14 +79,14 @@ class Rescored:
     Attributes:
         scores: each candidate's new score.
         parts: the same, split by where it came from.
-        documents: the feedback documents, or None if there were none.
-        expansion: the expansion terms, or None if terms were not used.
+        documents: the feedback documents, if any.
+        expansion: the expansion terms, if any.
     """
 
     scores: Floats
     parts: Parts
-    documents: FeedbackDocuments | None = None
-    expansion: Query | None = None
+    documents: FeedbackDocuments = _NO_DOCUMENTS
+    expansion: Query = _NO_TERMS
 
     @classmethod
     def unchanged(cls, scores: Floats) -> "Rescored":
@@ -141,7 +145,7 @@ class Feedback:
     def _with_evidence(self, incoming: Floats, sources: "_Sources", reference: Ints) -> Rescored:
         """Mix the incoming z-scores with what each candidate shares with the feedback documents."""
         chosen = feedback_documents(incoming, self.feedback)
-        expansion = None
+        expansion = _NO_TERMS
         from_terms = from_vectors = _Evidence.absent(len(incoming))
         if sources.terms is not None:
             expansion = expansion_terms(sources.terms, chosen, self.feedback_terms)
@@ -223,9 +227,7 @@ def _among_all(rescored: Rescored, left_out: Bools) -> Rescored:
     for part, known_part in zip(parts, rescored.parts, strict=True):
         part[known] = known_part
     scores[known] = rescored.scores
-    chosen = rescored.documents
-    if chosen is not None:
-        chosen = chosen._replace(positions=known[chosen.positions])
+    chosen = FeedbackDocuments(known[rescored.documents.positions], rescored.documents.weights)
     return Rescored(scores, parts, chosen, rescored.expansion)
 
 

@@ -14,7 +14,7 @@ _SAMPLE = 5000
 
 
 def look_up(mapping: Mapping[Hashable, V], docnos: Texts) -> list[V | None]:
-    """Each docno's value, or None. The mapping may hold a whole collection, so it is not scanned."""
+    """Each docno's value, or None. The mapping may hold a collection, so it is not scanned."""
     return [_value(mapping, docno) for docno in docnos.to_pylist()]
 
 

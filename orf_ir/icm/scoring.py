@@ -1,25 +1,47 @@
-"""ICM between queries and their candidate documents."""
+"""ICM between queries and their candidate documents. docs/icm.md has the equations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints
-from orf_ir.icm.queries import Query, numbered, weighted_terms
+from orf_ir.icm.queries import GivenQuery, Query, numbered, weighted_terms
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
-from orf_ir.index.counting import TermCounter, count_matrix
+from orf_ir.icm.texts import GivenTexts, counts_beside
+from orf_ir.index.counting import count_matrix
 from orf_ir.index.statistics import Statistics
 from orf_ir.index.storage import lengths_of
-from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 from orf_ir.parameters import choice, number
 from orf_ir.similarity.functions import check_icm_weights, icm
 from orf_ir.similarity.quantities import Quantities, from_features, from_vectors
 
 MEMBERSHIPS = ("graded", "binary")
+
+
+class Unindexed(NamedTuple):
+    """Documents that are given as text, and the index's rows for the others that go with them."""
+
+    texts: GivenTexts
+    indexed_rows: Ints
+
+
+class CountedDocuments(NamedTuple):
+    """The documents that some queries may be scored against."""
+
+    statistics: Statistics
+    counts: sparse.csr_array
+    lengths: Floats
+
+
+class TermScores(NamedTuple):
+    """Each candidate's ICM with a query, and whether any of them shares information with it."""
+
+    scores: Floats
+    matched: bool
 
 
 @dataclass(frozen=True)
@@ -46,87 +68,82 @@ class ICM:
     def prepare(
         self,
         statistics: Statistics,
-        queries: Sequence[str | Mapping[str, float]],
-        texts: "GivenTexts | None" = None,
-    ) -> tuple[list[Query], Callable[[Ints], TermWeights]]:
-        """The queries, and a function from documents to their outcomes.
+        queries: Sequence[GivenQuery],
+        unindexed: Unindexed | None = None,
+    ) -> tuple[list[Query], CountedDocuments]:
+        """Analyse the queries and the documents, so that they number their terms alike.
 
-        Documents are the index's rows; or with `texts`, those texts followed by the rows that it names.
+        The documents are the index's own; or with `unindexed`, its texts followed by its rows.
         """
-        bags, binary = weighted_terms(statistics, queries), self.membership == "binary"
-        counter = None if texts is None else TermCounter(statistics.analysis)
-        counted = (
-            None if texts is None or counter is None else counter.count(texts.parts, texts.weights)
-        )
-        terms = list(
-            dict.fromkeys(
-                [*(counter.terms if counter else ()), *(term for bag in bags for term in bag)]
-            )
-        )
-        columns, width = statistics.columns_of(terms)
-        full = statistics.information(0 if binary else self.burstiness)
-        if width > len(
-            full
-        ):  # a term that the index lacks is taken to be as rare as one that it holds once
-            full = np.append(full, np.full(width - len(full), bits(1, len(statistics.docnos))))
-        counts, lengths = statistics.counts, statistics.lengths
-        if texts is not None and counted is not None:
-            own = count_matrix(
-                counted.data.astype(np.float32), columns[counted.indices], counted.indptr, width
-            )
-            stored = counts[texts.rows].astype(np.float32)
-            stored = count_matrix(stored.data, stored.indices, stored.indptr, width)
-            counts = sparse.vstack([own.sorted_indices(), stored], format="csr")
+        bags = weighted_terms(statistics, queries)
+        if self.membership == "binary":
+            bags = [dict.fromkeys(bag, 1.0) for bag in bags]
+        terms = list(dict.fromkeys(term for bag in bags for term in bag))
+        if unindexed is None:
+            columns, _ = statistics.columns_of(terms)
+            column_of = dict(zip(terms, columns.tolist(), strict=True))
+            counts, lengths = statistics.counts, statistics.lengths
+        else:
+            counts, column_of = counts_beside(statistics, *unindexed, terms)
             lengths = lengths_of(counts.indptr, counts.data)
+        return numbered(bags, column_of), CountedDocuments(statistics, counts, lengths)
 
-        def outcomes(rows: Ints) -> TermWeights:
-            half = (
-                np.zeros(len(rows))
-                if binary
-                else statistics.half_counts(self.length_scale, lengths[rows])
-            )
-            return TermWeights(counts, rows, half, full, statistics.document_frequency)
-
-        bags = [dict.fromkeys(bag, 1.0) for bag in bags] if binary else bags
-        return numbered(bags, dict(zip(terms, columns.tolist(), strict=True))), outcomes
+    def term_weights(self, documents: CountedDocuments, rows: Ints) -> TermWeights:
+        """The term weights of some of the prepared documents."""
+        statistics, counts, lengths = documents
+        if self.membership == "binary":
+            return TermWeights.under(statistics, counts, rows, np.zeros(len(rows)), burstiness=0)
+        half = statistics.half_counts(self.length_scale, lengths[rows])
+        return TermWeights.under(statistics, counts, rows, half, self.burstiness)
 
     def on_terms(
-        self, query: Query, documents: TermWeights, on_labels: Any = None
-    ) -> tuple[Floats, bool]:
-        """Each document's ICM with the query, and whether any shares information with it."""
+        self, query: Query, documents: TermWeights, projections: sparse.csr_array | None = None
+    ) -> TermScores:
+        """Score documents by their terms, and by any labels that the terms project on."""
         shared = documents.shared(query)
-        asked = (query.weights * documents.full[query.terms]).sum(keepdims=True)
-        pairs = Quantities(shared, asked, shared)
-        if self.beta != self.alpha1 or on_labels is not None:  # otherwise I(d) cancels out
-            offsets, terms, held = documents.entries(np.arange(len(shared)))
-            others = np.where(np.isin(terms, query.terms), 0, held * documents.full[terms])
-            pairs = Quantities(shared + lengths_of(offsets, others), asked, shared)
-        if on_labels is not None:
-            rows = count_matrix(held, terms, offsets, len(documents.full))
-            asking = count_matrix(
-                query.weights, query.terms, np.array([0, len(query.terms)]), len(documents.full)
-            )
-            sides = (
-                side[:, : on_labels.shape[0]] @ (self.projection_weight * on_labels)
-                for side in (rows, asking)
-            )
-            labels = from_features(*(side.sorted_indices() for side in sides))
-            pairs = Quantities(
-                pairs.x + labels.x[:, 0], asked + labels.y[0], shared + labels.shared[:, 0]
-            )
-        return icm(pairs, self.alpha1, self.alpha2, self.beta), bool((pairs.shared > 0).any())
+        in_query = (query.weights * documents.information(query.terms)).sum(keepdims=True)
+        in_document = shared
+        # Where β equals α1, the rest of the document's information cancels out.
+        if self.beta != self.alpha1 or projections is not None:
+            in_document = shared + _information_beyond(query, documents)
+        if projections is not None:
+            labels = _on_labels(query, documents, self.projection_weight * projections)
+            in_document = in_document + labels.x[:, 0]
+            in_query = in_query + labels.y[0]
+            shared = shared + labels.shared[:, 0]
+        scores = icm(Quantities(in_document, in_query, shared), self.alpha1, self.alpha2, self.beta)
+        return TermScores(scores, matched=bool((shared > 0).any()))
 
     def on_vectors(self, query: Floats, documents: Floats) -> Floats:
-        pairs = from_vectors(
-            documents, np.broadcast_to(query, (len(documents), len(query))), paired=True
-        )
+        """Score documents by their vectors, where a vector's information is its squared length."""
+        queries = np.broadcast_to(query, documents.shape)
+        pairs = from_vectors(documents, queries, paired=True)
         return icm(pairs, self.alpha1, self.alpha2, self.beta)
 
 
-@dataclass(frozen=True)
-class GivenTexts:
-    """Documents that are given as text, beside some that are looked up."""
+def _information_beyond(query: Query, documents: TermWeights) -> Floats:
+    """Each document's information on the terms that are not in the query."""
+    offsets, terms, membership = documents.entries(np.arange(len(documents.rows)))
+    information = membership * documents.information(terms)
+    information[np.isin(terms, query.terms)] = 0
+    return lengths_of(offsets, information)
 
-    parts: list[str]  # for each document, a text for each weight
-    weights: list[float]
-    rows: Ints
+
+def _on_labels(query: Query, documents: TermWeights, projections: sparse.csr_array) -> Quantities:
+    """The information of the documents and the query on labels, given terms × labels."""
+    offsets, terms, membership = documents.entries(np.arange(len(documents.rows)))
+    query_offsets = np.array([0, len(query.terms)])
+    return from_features(
+        _projected(offsets, terms, membership, projections),
+        _projected(query_offsets, query.terms, query.weights, projections),
+    )
+
+
+def _projected(
+    offsets: Ints, terms: Ints, weights: Floats, projections: sparse.csr_array
+) -> sparse.csr_array:
+    """Texts × labels. A term that the index lacks projects on nothing."""
+    n_indexed = projections.shape[0]
+    width = max(n_indexed, int(terms.max(initial=0)) + 1)
+    texts = count_matrix(weights, terms, offsets, width)
+    return (texts[:, :n_indexed] @ projections).sorted_indices()

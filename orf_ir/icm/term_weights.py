@@ -102,7 +102,7 @@ class TermWeights:
         )
 
     def entries(self, positions: Ints) -> tuple[Ints, Ints, Floats]:
-        """For some of the documents: where each one's terms start, the terms, and their memberships."""
+        """For some documents: where each one's terms start, the terms, and their memberships."""
         rows = self.rows[positions]
         starts = self.counts.indptr[rows]
         sizes = self.counts.indptr[rows + 1] - starts

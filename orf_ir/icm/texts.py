@@ -1,8 +1,9 @@
 """Term weights for documents that are given as text, with or without a term index."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -35,23 +36,20 @@ class GivenTexts:
     present: Bools
 
     @classmethod
-    def of(
-        cls, fields: Mapping[str, Sequence[object]], weights: Mapping[str, float]
-    ) -> "GivenTexts":
-        """From each field's values, in which None and NaN are missing. A weight is 1 by default."""
-        cells = [cell for document in zip(*fields.values(), strict=True) for cell in document]
-        given = [_is_text(cell) for cell in cells]
+    def of(cls, fields: Sequence[Sequence[object]], weights: list[float]) -> "GivenTexts":
+        """From each field's value for each document, where None and NaN are missing."""
+        cells = list(chain.from_iterable(zip(*fields, strict=True)))
         parts = [cell if isinstance(cell, str) else "" for cell in cells]
-        present = np.array(given, np.bool_).reshape(-1, len(fields)).any(axis=1)
-        return cls(parts, [weights.get(name, 1.0) for name in fields], present)
+        given = np.array([isinstance(cell, str) for cell in cells], np.bool_)
+        for place in np.flatnonzero(~given):
+            _refuse_unless_missing(cells[place])
+        return cls(parts, weights, given.reshape(-1, len(fields)).any(axis=1))
 
 
-def _is_text(cell: object) -> bool:
-    if isinstance(cell, str):
-        return True
-    if cell is None or (isinstance(cell, float) and np.isnan(cell)):
-        return False
-    raise InputError(f"a document's text must be a string, not {cell!r:.60}")
+def _refuse_unless_missing(cell: object) -> None:
+    is_nan = isinstance(cell, float) and np.isnan(cell)
+    if cell is not None and not is_nan:
+        raise InputError(f"a document's text must be a string, not {cell!r:.60}")
 
 
 @cache

@@ -1,25 +1,29 @@
 """What the transformers share in handling frames, and in describing themselves."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import signature
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 import pyterrier as pt
+from pandas.api.extensions import ExtensionArray
 
-from orf_ir.arrays import Floats, Ints, offsets_of, positions_within, take, to_numpy
+from orf_ir.arrays import Floats, Ints, Texts, offsets_of, positions_within, take, to_numpy
 from orf_ir.icm.embeddings import stacked_vectors
 from orf_ir.io.parsing.rows import as_numbers, frame_ids
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
 from orf_ir.threads import in_threads
 
+Column: TypeAlias = pd.Series | ExtensionArray | np.ndarray
+
+
 T = TypeVar("T")
+Retriever = TypeVar("Retriever", bound=pt.Transformer)
 
 # Without a help_url, drawing a schematic downloads PyTerrier's documentation index.
 HELP_URL = "https://pyterrier.readthedocs.io/en/latest/transformer.html"
@@ -31,157 +35,204 @@ class Step(pt.Transformer):
     """A transformer with no others inside it."""
 
     def subtransformers(self) -> dict[str, pt.Transformer]:
-        """None: PyTerrier would take an empty list for a list of transformers, and a FlexIndex for one."""
+        """There are none. PyTerrier's own search would take a FlexIndex, or [], for some."""
         return {}
 
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, Any]:
+    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, object]:
         return {"label": type(self).__name__, "help_url": HELP_URL}
 
-    def _settings(self, kind: type[T], **others: Any) -> T:
-        """Read at each use, since grid search sets attributes."""
-        names = [spec.name for spec in fields(kind) if hasattr(self, spec.name)]  # type: ignore[arg-type]
-        return kind(**{name: getattr(self, name) for name in names} | others)
+    def _settings(self, kind: Callable[..., T], **others: object) -> T:
+        """A value of `kind`, made from the attributes that have the names of its parameters.
+
+        They are read at each use, since grid search sets attributes.
+        """
+        names = [name for name in signature(kind).parameters if hasattr(self, name)]
+        own = {name: getattr(self, name) for name in names}
+        return kind(**(own | others))
 
     def __repr__(self) -> str:
-        shown: list[str] = []
-        for option in list(signature(type(self).__init__).parameters.values())[1:]:
+        """The first argument, and any other that differs from its default."""
+        first, *options = signature(type(self)).parameters.values()
+        shown = [_brief(getattr(self, first.name))]
+        for option in options:
             text = _brief(getattr(self, option.name))
-            if not shown:
-                shown.append(text)
-            elif text != _brief(option.default):
+            if text != _brief(option.default):
                 shown.append(f"{option.name}={text}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-def _brief(value: Any) -> str:
-    return f"<{len(value):,} rows>" if isinstance(value, pd.DataFrame) else repr(value)
+def _brief(value: object) -> str:
+    if isinstance(value, pd.DataFrame):
+        return f"<{len(value):,} rows>"
+    if isinstance(value, Mapping) and len(value) > 10:
+        return f"<{len(value):,} items>"
+    return repr(value)
 
 
-def with_cutoff(retriever: T, k: int) -> T | None:
+def with_cutoff(retriever: Retriever, k: int) -> Retriever | None:
     """What `fuse_rank_cutoff` returns, for a transformer that has `num_results`."""
     if k < 1:
         return None
-    shallower: Any = copy.copy(retriever)
-    shallower.num_results = min(k, shallower.num_results or k)
+    shallower = copy.copy(retriever)
+    shallower.num_results = min(k, retriever.num_results or k)
     return shallower
 
 
 class GroupedResults:
-    """A result frame's rows by query, each query's best first."""
+    """A result frame's rows by query, each query's best first.
+
+    Attributes:
+        qids: the distinct qids, in order of first appearance. A query's number is its place here.
+        query: for each row of the frame, its query's number.
+        keys: for each row, its score and then its negated rank, if the frame has these columns.
+        order: the frame's row numbers, by query and then by falling keys.
+        docnos: the docnos in that order.
+        starts: where each query starts in that order, and where the last one ends.
+    """
 
     def __init__(self, results: pd.DataFrame) -> None:
         encoded = frame_ids(results, "qid").dictionary_encode()
-        self.qids, self.query = encoded.dictionary, to_numpy(encoded.indices)
+        self.qids: Texts = encoded.dictionary
+        self.query: Ints = to_numpy(encoded.indices)
+        self.keys = _ranking_keys(results)
         docnos = frame_ids(results, "docno")
-        numbers = {
-            name: as_numbers(results[name], f"column {name!r}")
-            for name in ("score", "rank")
-            if name in results
-        }
-        keys = [
-            np.where(np.isnan(values), -np.inf, values if name == "score" else -values)
-            for name, values in numbers.items()
-        ]
-        self.keys = keys or [np.zeros(len(results))]
         self.order = rank_order(self.query, self.keys, docnos)
-        self.docnos = take(docnos, self.order)
+        self.docnos: Texts = take(docnos, self.order)
         self.starts = offsets_of(np.bincount(self.query))
 
     def rows(self, query: int) -> slice:
-        """Positions in `order` and `docnos`."""
+        """One query's positions in `order` and `docnos`."""
         return slice(int(self.starts[query]), int(self.starts[query + 1]))
 
     def scores(self, query: int) -> Floats:
         """One query's scores, best first."""
         return self.keys[0][self.order[self.rows(query)]]
 
+    def break_ties_by_row(self, query: int) -> None:
+        """Put one query's tied rows in the frame's own order. This leaves `docnos` out of step."""
+        rows = np.sort(self.order[self.rows(query)])
+        least_significant_first = [-key[rows] for key in reversed(self.keys)]
+        self.order[self.rows(query)] = rows[np.lexsort(least_significant_first)]
+
     def reranked(self, results: pd.DataFrame, values: Floats) -> pd.DataFrame:
-        """`values` follow `order`, and so do ties."""
+        """The frame ranked by `values`, which follow `order`. Ties stay in that order."""
         query = self.query[self.order]
         better = best_first(query, values)
         return in_order(results, self.order[better], query, values[better])
 
 
+def _ranking_keys(results: pd.DataFrame) -> list[Floats]:
+    """Higher is better in each key, and a missing value is worst."""
+    keys = []
+    if "score" in results.columns:
+        keys.append(as_numbers(results["score"], "column 'score'"))
+    if "rank" in results.columns:
+        keys.append(-as_numbers(results["rank"], "column 'rank'"))
+    if not keys:
+        return [np.zeros(len(results))]
+    return [np.where(np.isnan(key), -np.inf, key) for key in keys]
+
+
 def for_some_queries(work: Callable[[range], T], queries: range, label: str) -> Iterable[T]:
-    parts = [
-        queries[start : start + _QUERIES_A_TASK]
-        for start in range(0, len(queries), _QUERIES_A_TASK)
-    ]
+    """Do `work` on a few queries at a time, on threads, with a progress bar."""
+    starts = range(0, len(queries), _QUERIES_A_TASK)
+    parts = [queries[start : start + _QUERIES_A_TASK] for start in starts]
     return progress(in_threads(work, parts, parallel=len(parts) > 1), label, len(parts))
 
 
 def for_each_query(work: Callable[[int], T], queries: range, label: str) -> Iterable[T]:
-    return chain.from_iterable(for_some_queries(lambda part: list(map(work, part)), queries, label))
+    """Do `work` on each query, on threads, with a progress bar."""
+
+    def work_on_some(part: range) -> list[T]:
+        return [work(query) for query in part]
+
+    return chain.from_iterable(for_some_queries(work_on_some, queries, label))
 
 
 def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Key) -> pd.DataFrame:
-    """A copy in descending order of `values`, with new `score`, `rank` and `raw_score` columns."""
+    """A copy in falling order of `values`, with new `score`, `rank` and `raw_score` columns."""
     query = to_numpy(frame_ids(results, "qid").dictionary_encode().indices)
     order = rank_order(query, [values, *tie_breaks], frame_ids(results, "docno"))
     return in_order(results, order, query[order], values[order])
 
 
 def in_order(
-    frame: pd.DataFrame, rows: Ints, query: Ints, values: Floats, **columns: Any
+    frame: pd.DataFrame, rows: Ints, query: Ints, values: Floats, **new_columns: Column
 ) -> pd.DataFrame:
-    ranking = {
-        "score": strictly_falling(query, values),
-        "rank": positions_within(np.bincount(query)),
-        "raw_score": values,
-    }
-    kept = {
-        name: None if name in ranking else taken(frame[name], rows)
-        for name in frame.columns.tolist()
-    }
-    return pd.DataFrame(kept | columns | ranking, pd.RangeIndex(len(rows)), copy=False)
+    """Some rows of a frame as a ranking. `query`, `values` and any new columns follow `rows`."""
+    columns = dict.fromkeys(frame.columns)
+    for name in columns:
+        if name not in RANKING_COLUMNS:
+            columns[name] = taken(frame[name], rows)
+    columns.update(new_columns)
+    columns["score"] = strictly_falling(query, values)
+    columns["rank"] = positions_within(np.bincount(query))
+    columns["raw_score"] = values
+    return pd.DataFrame(columns, pd.RangeIndex(len(rows)), copy=False)
 
 
-def taken(column: Any, rows: Ints) -> Any:
-    """Of a Series or its array. A row of -1 gives a missing value."""
-    values, gaps = getattr(column, "array", column), bool(np.count_nonzero(rows < 0))
-    if not gaps and isinstance(
-        values, pd.arrays.ArrowExtensionArray
-    ):  # pandas' own checks take longer than Arrow
+def taken(column: Column, rows: Ints) -> Column:
+    """Some values of a column, with their type kept. A row of -1 gives a missing value."""
+    values = column.array if isinstance(column, pd.Series) else column
+    has_gaps = bool((rows < 0).any())
+    if isinstance(values, pd.arrays.ArrowExtensionArray) and not has_gaps:
+        # pandas' own checks of the rows would take longer than Arrow's copying.
         return values.dtype.__from_arrow__(take(values.__arrow_array__(), rows))
-    values = pd.api.extensions.take(values, rows, allow_fill=gaps)
-    return pd.Series(np.asarray(values), dtype=object) if column.dtype == object else values
+    values = pd.api.extensions.take(values, rows, allow_fill=has_gaps)
+    if column.dtype == object:
+        # Otherwise a new frame would infer another type for it.
+        return pd.Series(np.asarray(values), dtype=object)
+    return values
 
 
-def queries_of(frame: pd.DataFrame, query: Ints, firsts: Ints) -> Sequence[Any]:
-    """For each query, its `query_toks` if it has them, or else its text. `firsts` is a row of each."""
+def queries_of(
+    frame: pd.DataFrame, query: Ints, first_rows: Ints
+) -> Sequence[str | Mapping[str, float]]:
+    """For each query, its `query_toks` if the frame has them, or else its text."""
     if "query_toks" in frame.columns:
-        weights = frame["query_toks"].iloc[firsts].tolist()
+        weights = frame["query_toks"].iloc[first_rows].tolist()
         if not all(isinstance(one, dict) for one in weights):
             raise InputError("each value of query_toks must be a dict from terms to weights")
         return weights
-    if (missing := frame["query"].isna().to_numpy()).any():
-        raise InputError(
-            f"column 'query' has no value for qid {frame['qid'].iloc[missing.argmax()]!r}"
-        )
+    missing = frame["query"].isna().to_numpy()
+    if missing.any():
+        qid = frame["qid"].iloc[missing.argmax()]
+        raise InputError(f"column 'query' has no value for qid {qid!r}")
     texts = frame_ids(frame, "query")
-    own = take(texts, firsts)
-    if len(own) == len(texts):
-        return own.to_pylist()
-    # Only where the query or its text changes: copying a long query for every row would take longer than scoring.
-    changes = 1 + np.flatnonzero(
-        to_numpy(pc.not_equal(texts[1:], texts[:-1])) | (query[1:] != query[:-1])
-    )
-    differing = changes[to_numpy(pc.not_equal(take(texts, changes), take(own, query[changes])))]
-    if len(differing):
-        raise InputError(f"qid {frame['qid'].iloc[differing[0]]!r} has more than one query text")
+    own = take(texts, first_rows)
+    if len(own) < len(texts):
+        differing = _rows_that_differ(texts, query, own)
+        if len(differing):
+            qid = frame["qid"].iloc[differing[0]]
+            raise InputError(f"qid {qid!r} has more than one query text")
     return own.to_pylist()
 
 
+def _rows_that_differ(texts: Texts, query: Ints, own: Texts) -> Ints:
+    """Rows whose text is not their query's own.
+
+    Copying a long query for every row would take longer than scoring, so only the rows at which
+    the query or its text changes are compared.
+    """
+    text_changes = to_numpy(pc.not_equal(texts[1:], texts[:-1]))
+    changes = 1 + np.flatnonzero(text_changes | (query[1:] != query[:-1]))
+    differs = pc.not_equal(take(texts, changes), take(own, query[changes]))
+    return changes[to_numpy(differs)]
+
+
 def refuse_repeated_queries(topics: pd.DataFrame) -> None:
-    if len(topics) > 1 and (repeated := topics["qid"].duplicated()).any():
-        raise InputError(f"qid {topics['qid'][repeated].iloc[0]!r} is given more than once")
-
-
-def vectors_in(frame: pd.DataFrame, name: str, rows: Ints) -> Floats:
-    """A new float32 matrix, with zeros where a row has no vector."""
-    return stacked_vectors(cells_in(frame, name, rows), name)
+    if len(topics) < 2:
+        return
+    repeated = topics["qid"][topics["qid"].duplicated()]
+    if len(repeated):
+        raise InputError(f"qid {repeated.iloc[0]!r} is given more than once")
 
 
 def cells_in(frame: pd.DataFrame, name: str, rows: Ints) -> list[object]:
     """Some values of a column, with None where one is missing."""
     return frame[name].array[rows].to_numpy(object, na_value=None).tolist()
+
+
+def vectors_in(frame: pd.DataFrame, name: str, rows: Ints) -> Floats:
+    """A new float32 matrix, with zeros where a row has no vector."""
+    return stacked_vectors(cells_in(frame, name, rows), name)

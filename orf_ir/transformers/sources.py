@@ -1,54 +1,97 @@
-"""The term index and the vectors of a transformer, opened once."""
+"""Where a transformer reads its documents: an index, stored vectors, or the results' columns."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import NamedTuple
+
+import pandas as pd
 
 from orf_ir.icm.content import Content, as_statistics
 from orf_ir.icm.feedback import Feedback
+from orf_ir.icm.texts import TEXT
+from orf_ir.index.engines import is_engine_index
+from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import as_vectors
 from orf_ir.io.files import is_path
-from orf_ir.transformers import engine_indexes  # noqa: F401 - it registers the analyses of PISA and Terrier
+from orf_ir.messages import InputError
 from orf_ir.transformers.result_frames import Step
 
 DOC_VEC = "doc_vec"
 
 
+class _Opened(NamedTuple):
+    source: object
+    value: object
+
+
 class ReadsDocuments(Step):
-    def __init__(self, index: Any, vectors: Any) -> None:
-        if index is not None and not is_path(index) and not hasattr(type(index), "statistics"):
-            as_statistics(index)  # raises
-        self.index, self.vectors = index, vectors
-        self._opened: dict[str, tuple[Any, Any]] = {}
+    """A transformer with the attributes `index` and `vectors`, which it opens on first use."""
+
+    def __init__(self, index: object, vectors: object) -> None:
+        if index is not None and not _may_be_built_later(index):
+            as_statistics(index)  # This refuses what is not an index.
+        self.index = index
+        self.vectors = vectors
+        self._opened: dict[str, _Opened] = {}
 
     def _content(self) -> Content:
-        # Only a folder is kept open here: a TermIndex may be built again.
-        index = self._once("index", as_statistics) if is_path(self.index) else self.index
+        # A TermIndex may be built again, so only a folder is kept open here.
+        index = self._open_once("index", as_statistics) if is_path(self.index) else self.index
         if self.vectors is None or self._names_column:
             return Content.of(index, None)
         if isinstance(self.vectors, Mapping):
             return Content.of(index, self.vectors)
-        return Content.of(index, self._once("vectors", as_vectors))
+        return Content.of(index, self._open_once("vectors", as_vectors))
 
-    def _once(self, name: str, opener: Callable[[Any], Any]) -> Any:
-        source = getattr(self, name)
-        if name not in self._opened or self._opened[name][0] is not source:
-            self._opened[name] = source, opener(source)
-        return self._opened[name][1]
+    def _open_once(self, attribute: str, open_source: Callable[[object], object]) -> object:
+        source = getattr(self, attribute)
+        opened = self._opened.get(attribute)
+        if opened is None or opened.source is not source:
+            opened = _Opened(source, open_source(source))
+            self._opened[attribute] = opened
+        return opened.value
 
     def _feedback(self) -> Feedback:
-        """Where `smoothing` is None, it goes with `feedback`."""
-        smoothing = (
-            self.smoothing
-            if self.smoothing is not None
-            else Feedback.smoothing
-            if self.feedback
-            else 0
-        )
+        """The feedback's settings. A `smoothing` of None is on only if there is feedback."""
+        smoothing = self.smoothing
+        if smoothing is None:
+            smoothing = Feedback.smoothing if self.feedback else 0
         return self._settings(Feedback, smoothing=smoothing)
 
     @property
     def _names_column(self) -> bool:
+        """Whether `vectors` asks for the results' own column."""
         return isinstance(self.vectors, str) and self.vectors == DOC_VEC
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _named_text_column(self, results: pd.DataFrame) -> list[str]:
+        """The column that the user named in `text_field`, if any. The results must have it."""
+        if self.text_field in (TEXT, None):
+            return []
+        if len(results) and self.text_field not in results.columns:
+            raise InputError(
+                f"text_field is {self.text_field!r}, but the results have {list(results.columns)}"
+            )
+        return [self.text_field]
+
+    def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_opened": {}}
+
+
+def _may_be_built_later(index: object) -> bool:
+    is_term_index = hasattr(type(index), "statistics")
+    return is_term_index or is_path(index) or is_engine_index(index)
+
+
+def text_columns(
+    statistics: Statistics | None, text_field: str | None, results: pd.DataFrame
+) -> dict[str, float]:
+    """The columns that hold the documents' text, with their weights.
+
+    "text" stands for the index's own fields, if the results have any of them.
+    """
+    if text_field == TEXT and statistics is not None and statistics.fields is not None:
+        own = {name: weight for name, weight in statistics.fields.items() if name in results}
+        if own:
+            return own
+    if text_field is not None and text_field in results:
+        return {text_field: 1.0}
+    return {}

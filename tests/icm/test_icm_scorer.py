@@ -233,7 +233,7 @@ def test_bad_frames_are_named(term_index, candidates):
         scorer(candidates.assign(query="applypipeline:off w1^0.6 w2^0.4"))
     with pytest.raises(pt.validate.InputValidationError, match="query"):
         scorer(candidates.drop(columns="query"))
-    with pytest.raises(InputError, match="from_pisa"):
+    with pytest.raises(InputError, match="from_documents"):
         ICMScorer(candidates)
 
 

@@ -8,15 +8,17 @@ from orf_ir.cli import given, options, output
 EXAMPLES = (
     "explain runs/ --qid 301",
     "explain runs/ --qid 301 --docno FT911-3 -m rrf",
+    "explain runs/ --qid 301 --index terms --qrels qrels.txt",
 )
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_runs(parser)
     options.add_method(parser)
+    options.add_qrels(parser)
     options.add_content(parser)
     options.add_table(parser)
-    parser.add_argument("--qid", required=True, metavar="Q")
+    parser.add_argument("--qid", required=True, metavar="ID", help="the query to explain")
     parser.add_argument(
         "--docno", metavar="D", help="show this document and those that dominate it"
     )
@@ -30,6 +32,7 @@ def run(arguments: Namespace) -> None:
         arguments.docno,
         given.method(arguments),
         top=arguments.top,
+        qrels=arguments.qrels,
         index=arguments.index,
         vectors=given.vectors(arguments),
         **given.filter_options(arguments),
