@@ -11,7 +11,7 @@ from orf_ir.evaluation.measures import is_count
 from orf_ir.evaluation.results import Results
 from orf_ir.evaluation.systems import System
 from orf_ir.fusion.candidates import build_pool
-from orf_ir.fusion.driver import note_repeats
+from orf_ir.fusion.tally import note_repeats
 from orf_ir.io import mismatch
 from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.store import Run, RunSet

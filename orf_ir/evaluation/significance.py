@@ -1,7 +1,6 @@
 """Tests of the differences between systems, for `compare` and `leaderboard` alike."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,219 +9,220 @@ from scipy import stats
 from scipy.integrate import IntegrationWarning
 
 from orf_ir.arrays import Bools, Floats, Ints
-from orf_ir.messages import note
+from orf_ir.evaluation.randomisation import NOISE, is_exhaustive, randomise, smallest_p
+from orf_ir.messages import InputError, count, note
 from orf_ir.parameters import choice, number, whole_number
 
 TESTS = {
     "t": "paired t-test",
     "randomisation": "randomisation test",
     "tukey": "Tukey's HSD",
-    "tukey-paired": "paired Tukey's HSD",
+    "tukey-paired": "randomised paired Tukey's HSD",
 }
 CORRECTIONS = {
     "holm": "Holm",
     "bonferroni": "Bonferroni",
     "bh": "Benjamini-Hochberg",
+    "max": "Westfall-Young",
     "none": "uncorrected",
 }
-_PERMUTATIONS = 10_000
-_TIE = 1e-9
-_MANY_TOPICS = 1000
-_CELLS_AT_ONCE = 1 << 20
+_USUAL_PERMUTATIONS = 10_000
+_MOST_PERMUTATIONS = 1_000_000
+_DIFFERENCES_AT_ONCE = 1 << 23
 _EXACT_RANGES = 96  # more values of the studentised range than this are interpolated from as many
 
 
-class Outcome(NamedTuple):
-    """Each is measures × pairs."""
+class PValues(NamedTuple):
+    """The result of a test. Each part is measures × pairs.
+
+    Attributes:
+        p: the p-values.
+        corrected: the same, allowing for the number of pairs.
+        at_floor: no permutation was as extreme as the data, so the true p-value is probably lower.
+    """
 
     p: Floats
     corrected: Floats
-    at_floor: Bools  # no permutation was as extreme, so the true p is probably lower
+    at_floor: Bools
+
+    @classmethod
+    def exact(cls, p: Floats, corrected: Floats) -> "PValues":
+        return cls(p, corrected, np.zeros(p.shape, np.bool_))
 
 
 @dataclass(frozen=True)
 class Testing:
-    test: str = "t"
-    correction: str = "holm"
-    alpha: float = 0.05
-    permutations: int | None = None
-    seed: int = 0
+    """A choice of two-sided test and correction. Each measure's pairs are one family of tests."""
 
-    def __post_init__(self) -> None:
-        object.__setattr__(
-            self, "test", choice(str(self.test).replace("ization", "isation"), "the test", TESTS)
+    test: str
+    correction: str
+    alpha: float
+    permutations: int | None
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        test: str = "t",
+        correction: str | None = None,
+        alpha: float = 0.05,
+        permutations: int | None = None,
+        seed: int = 0,
+    ) -> "Testing":
+        """Check a user's choices, and fill in the test's usual correction."""
+        test = choice(str(test).replace("ization", "isation"), "the test", TESTS)
+        if correction is None:
+            correction = "max" if test == "randomisation" else "holm"
+        if correction == "max" and test == "t":
+            raise InputError("the correction max works on permutations; use the test randomisation")
+        if permutations is not None:
+            permutations = whole_number(permutations, "permutations")
+        return cls(
+            test,
+            choice(correction, "the correction", CORRECTIONS),
+            number(alpha, "alpha", 1e-9, 0.5),
+            permutations,
+            whole_number(seed, "the seed", 0),
         )
-        choice(self.correction, "the correction", CORRECTIONS)
-        number(self.alpha, "alpha", 1e-9, 0.5)
-        whole_number(self.seed, "the seed", 0)
-        whole_number(1 if self.permutations is None else self.permutations, "permutations")
+
+    @property
+    def is_tukey(self) -> bool:
+        """Tukey's tests allow for all the pairs by themselves, and take no correction."""
+        return self.test in ("tukey", "tukey-paired")
 
     def __str__(self) -> str:
-        correction = "" if self.test.startswith("tukey") else f", {CORRECTIONS[self.correction]}"
+        correction = "" if self.is_tukey else f", {CORRECTIONS[self.correction]}"
         return f"{TESTS[self.test]}{correction}, p < {self.alpha:g}"
 
-    def __call__(self, values: Floats, first: Ints, second: Ints) -> Outcome:
-        """Two-sided tests of systems × measures × topics, on these pairs of systems. Each measure is one family."""
-        shape = (values.shape[1], len(first))
-        if values.shape[2] < 2 or not len(first):
-            return Outcome(np.ones(shape), np.ones(shape), np.zeros(shape, np.bool_))
-        at_floor = np.zeros(shape, np.bool_)
-        if self.test.startswith("tukey"):  # it allows for all pairs by itself
-            p = np.array(
-                [
-                    _tukey(part, first, second, self.test != "tukey")
-                    for part in values.transpose(1, 0, 2)
-                ]
-            )
-            return Outcome(p, p, at_floor)
+    def p_values(self, values: Floats, first: Ints, second: Ints) -> PValues:
+        """Test these pairs of systems, given the values as systems × measures × topics."""
+        _, n_measures, n_topics = values.shape
+        if n_topics < 2 or not len(first):
+            ones = np.ones((n_measures, len(first)))
+            return PValues.exact(ones, ones)
+
+        by_measure = values.transpose(1, 0, 2)
         if self.test == "t":
-            p = np.array([t_test(part, first, second) for part in values.transpose(1, 0, 2)])
+            p = np.array([_t_test(matrix, first, second) for matrix in by_measure])
+            return PValues.exact(p, self._corrected(p))
+        if self.test == "tukey":
+            p = np.array([_tukey(matrix, first, second) for matrix in by_measure])
+            return PValues.exact(p, p)
+        return self._randomised(values, first, second)
+
+    def note_if_powerless(self, n_topics: int, n_pairs: int) -> None:
+        """Say so if the test has too few permutations for any pair to be significant."""
+        if self.test in ("t", "tukey") or not n_pairs:
+            return
+        permutations = self._permutations(n_pairs)
+        floor = smallest_p(n_topics, permutations)
+        multiplies = self.correction in ("holm", "bonferroni") and not self.is_tukey
+        if floor * (n_pairs if multiplies else 1) < self.alpha:
+            return
+        if is_exhaustive(n_topics, permutations):
+            cause = count(n_topics, "topic is", "topics are")
         else:
-            permutations = self._permutations(len(first))
-            p = _randomisation(values, first, second, permutations, int(self.seed))
-            at_floor = (p < 1.5 / (permutations + 1)) & (
-                2 ** min(values.shape[2], 62) > permutations
-            )
-        return Outcome(p, np.array([corrected(row, self.correction) for row in p]), at_floor)
+            cause = count(permutations, "permutation is", "permutations are")
+        cure = "; the correction max needs fewer" if floor < self.alpha else ""
+        note(f"{cause} too few for any of {count(n_pairs, 'pair')} to be significant{cure}")
+
+    def _corrected(self, p: Floats) -> Floats:
+        return np.array([corrected(family, self.correction) for family in p])
+
+    def _randomised(self, values: Floats, first: Ints, second: Ints) -> PValues:
+        n_topics = values.shape[2]
+        permutations = self._permutations(len(first))
+        found = randomise(values, first, second, permutations, self.seed)
+        if self.is_tukey:
+            p = corrected_p = counted = found.among_all
+        elif self.correction == "max":
+            p = found.alone
+            corrected_p = counted = found.step_down
+        else:
+            p = counted = found.alone
+            corrected_p = self._corrected(p)
+        if is_exhaustive(n_topics, permutations):
+            return PValues.exact(p, corrected_p)
+        return PValues(p, corrected_p, counted <= smallest_p(n_topics, permutations))
 
     def _permutations(self, n_pairs: int) -> int:
-        """Enough for the smallest p-value to stay significant once it is corrected."""
-        family = 1 if self.correction == "none" else n_pairs
-        if self.permutations is None:
-            return max(_PERMUTATIONS, min(round(2.5 * family / self.alpha), 1_000_000))
-        if family / (self.permutations + 1) >= self.alpha and self.correction != "bh":
-            note(
-                f"{self.permutations:,} permutations are too few for any of {n_pairs:,} pairs to be significant"
-            )
-        return int(self.permutations)
+        """By default, enough for the smallest p-value to stay significant once it is corrected."""
+        if self.permutations is not None:
+            return self.permutations
+        multiplies = self.correction not in ("max", "none") and not self.is_tukey
+        fewest = (n_pairs if multiplies else 1) / self.alpha
+        if fewest >= _MOST_PERMUTATIONS:
+            return _USUAL_PERMUTATIONS
+        return int(np.clip(round(2.5 * fewest), _USUAL_PERMUTATIONS, _MOST_PERMUTATIONS))
 
 
-def settled(differences: Floats) -> Floats:
-    """Differences without rounding noise, which would count as a win or a loss."""
-    return np.where(np.abs(differences) < _TIE, 0, differences)
+def without_noise(differences: Floats) -> Floats:
+    """The differences with rounding errors set to 0, so that they are neither wins nor losses."""
+    return np.where(np.abs(differences) < NOISE, 0, differences)
 
 
 def interval(values: Floats) -> tuple[Floats, Floats]:
-    """The 95% t interval of each row's mean."""
-    mean, size = values.mean(axis=-1), values.shape[-1]
+    """The 95% t interval of each row's mean, or NaN if there is one column."""
+    mean = values.mean(axis=-1)
+    size = values.shape[-1]
     if size < 2:
-        return mean * np.nan, mean * np.nan
+        return np.full_like(mean, np.nan), np.full_like(mean, np.nan)
     margin = stats.t.ppf(0.975, size - 1) * values.std(axis=-1, ddof=1) / size**0.5
     return mean - margin, mean + margin
 
 
-def _in_parts(size: int, cells_each: int) -> list[slice]:
-    step = max(1, 8 * _CELLS_AT_ONCE // cells_each)
-    return [slice(start, start + step) for start in range(0, size, step)]
+def corrected(p: Floats, correction: str) -> Floats:
+    """One family's p-values, allowing for their number."""
+    if correction == "none":
+        return p
+    if correction == "bh":
+        return np.asarray(stats.false_discovery_control(p))
+    if correction == "bonferroni":
+        return np.minimum(p * len(p), 1)
+    smallest_first = np.argsort(p)
+    tests_left = np.arange(len(p), 0, -1)
+    holm = np.empty(len(p))
+    holm[smallest_first] = np.maximum.accumulate(p[smallest_first] * tests_left)
+    return np.minimum(holm, 1)
 
 
-def t_test(values: Floats, first: Ints, second: Ints) -> Floats:
+def _t_test(values: Floats, first: Ints, second: Ints) -> Floats:
     p = np.ones(len(first))
-    for part in _in_parts(len(first), values.shape[1]):
-        differences = settled(values[first[part]] - values[second[part]])
+    step = max(1, _DIFFERENCES_AT_ONCE // values.shape[1])
+    for start in range(0, len(first), step):
+        pairs = slice(start, start + step)
+        differences = without_noise(values[first[pairs]] - values[second[pairs]])
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)  # a constant difference has no variance
-            p[part] = np.where(
-                differences.any(axis=1), stats.ttest_1samp(differences, 0, axis=1).pvalue, 1
-            )
+            # SciPy warns of a constant difference, which has no variance.
+            warnings.simplefilter("ignore", RuntimeWarning)
+            found = stats.ttest_1samp(differences, 0, axis=1).pvalue
+        p[pairs] = np.where(differences.any(axis=1), found, 1)
     return p
 
 
-def _randomisation(
-    values: Floats, first: Ints, second: Ints, permutations: int, seed: int
-) -> Floats:
-    """Each topic's pair of values is swapped or not at random; with few topics, in every way."""
-    n_systems, n_measures, n_topics = values.shape
-    columns = np.ascontiguousarray((values - values.mean(axis=0)).reshape(-1, n_topics).T)
-
-    def sums(signs: Floats) -> Floats:
-        """One product serves every system, and every pair is a difference of two of its columns."""
-        return (signs @ columns).reshape(*signs.shape[:-1], n_systems, n_measures).swapaxes(-1, -2)
-
-    def gaps(totals: Floats, pairs: slice) -> Floats:
-        return np.abs(totals[..., first[pairs]] - totals[..., second[pairs]]).round(9)
-
-    if (
-        n_topics > _MANY_TOPICS
-    ):  # SciPy draws signs fifty times as slowly, so here it is handed the sums
-        drawn = np.concatenate(
-            [sums(signs) for signs in _random_signs(n_topics, permutations, seed)]
-        )
-        every = [slice(pair, pair + 1) for pair in range(len(first))]
-        cases = ((gaps(sums(np.ones(n_topics)), pair), gaps(drawn, pair)) for pair in every)
-        return np.array(
-            [
-                [_share_as_high(own, null[:, at]) for at, own in enumerate(seen)]
-                for seen, null in cases
-            ]
-        ).T
-    results = (
-        stats.permutation_test(
-            (np.ones(n_topics),),
-            lambda signs, axis, pairs=pairs: gaps(sums(signs), pairs),
-            permutation_type="samples",
-            vectorized=True,
-            n_resamples=permutations,
-            batch=max(1, _CELLS_AT_ONCE // max(n_topics, 1000)),
-            alternative="greater",
-            rng=seed,
-        )
-        for pairs in _in_parts(len(first), permutations * n_measures)
-    )
-    return np.concatenate([result.pvalue for result in results], axis=1)
-
-
-def _random_signs(n_topics: int, permutations: int, seed: int) -> Iterator[Floats]:
-    random, step = np.random.default_rng(seed), max(16, _CELLS_AT_ONCE // n_topics)
-    for start in range(0, permutations, step):
-        packed = random.integers(
-            0, 256, (min(step, permutations - start), n_topics // 8 + 1), np.uint8
-        )
-        yield (np.unpackbits(packed, axis=1, count=n_topics).view(np.int8) * 2 - 1).astype(
-            np.float64
-        )
-
-
-def _share_as_high(observed: Floats, null: Floats) -> float:
-    options = {"n_resamples": len(null), "alternative": "greater", "vectorized": True}
-    return float(
-        stats.monte_carlo_test(
-            observed, lambda size: null, lambda gap, axis: gap[..., 0], **options
-        ).pvalue
-    )
-
-
-def _tukey(values: Floats, first: Ints, second: Ints, paired: bool) -> Floats:
-    """Unpaired, it is `scipy.stats.tukey_hsd`. Paired, the topics' own effects are taken out of the error first."""
+def _tukey(values: Floats, first: Ints, second: Ints) -> Floats:
+    """The p-values of `scipy.stats.tukey_hsd`, which would take minutes on many systems."""
     n_systems, n_topics = values.shape
     means = values.mean(axis=1)
-    residuals = values - means[:, None]
-    residuals -= residuals.mean(axis=0) if paired else 0
-    freedom = (n_systems - paired) * (n_topics - 1)
-    error = np.sqrt(np.square(residuals).sum() / freedom / n_topics)
-    ranges = np.abs(settled(means[first] - means[second])) / max(error, 1e-300)
-    # Each value is an integral that takes milliseconds, and past this range it is below SciPy's accuracy.
-    last = min(ranges.max(), 2**0.5 * stats.t.isf(1e-13 / n_systems**2, freedom))
+    freedom = n_systems * (n_topics - 1)
+    error = np.sqrt(np.square(values - means[:, None]).sum() / freedom / n_topics)
+    ranges = np.abs(without_noise(means[first] - means[second])) / max(error, 1e-300)
+    return _studentised_range_tail(ranges, n_systems, freedom)
 
-    def tail(at: Floats) -> Floats:
+
+def _studentised_range_tail(ranges: Floats, n_systems: int, freedom: int) -> Floats:
+    """Each value is an integral that takes milliseconds, so many values are interpolated."""
+
+    def tail(points: Floats) -> Floats:
         with warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore", IntegrationWarning
-            )  # far out in the tail, where p is 0 or 1 to 11 digits
-            return np.asarray(stats.studentized_range.sf(at, n_systems, freedom))
+            # SciPy warns far out in the tails, where p is 0 or 1 to eleven digits.
+            warnings.simplefilter("ignore", IntegrationWarning)
+            return np.asarray(stats.studentized_range.sf(points, n_systems, freedom))
 
-    if len(ranges) <= _EXACT_RANGES or not 0 < last < 50:
-        return tail(np.minimum(ranges, last))
-    return np.polynomial.Chebyshev.interpolate(tail, _EXACT_RANGES - 1, (0, last))(
-        np.minimum(ranges, last)
-    ).clip(0, 1)
-
-
-def corrected(p: Floats, correction: str) -> Floats:
-    if correction == "bh":
-        return np.asarray(stats.false_discovery_control(p))
-    if correction != "holm":
-        return np.minimum(p * (len(p) if correction == "bonferroni" else 1), 1)
-    order, stepped = np.argsort(p), np.empty(len(p))
-    stepped[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(stepped, 1)
+    # Past this range, p is below SciPy's accuracy.
+    negligible = 2**0.5 * stats.t.isf(1e-13 / n_systems**2, freedom)
+    ranges = np.minimum(ranges, negligible)
+    if len(ranges) <= _EXACT_RANGES or not 0 < ranges.max() < 50:
+        return tail(ranges)
+    curve = np.polynomial.Chebyshev.interpolate(tail, _EXACT_RANGES - 1, (0, ranges.max()))
+    return curve(ranges).clip(0, 1)

@@ -1,26 +1,38 @@
-"""Cross-validation by topic, of trained methods and of the choice among methods."""
+"""Cross-validation by topic, of trained methods and of the choice among systems."""
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints
+from orf_ir.arrays import Floats, Ints, take
 from orf_ir.evaluation.evaluator import Evaluator
+from orf_ir.evaluation.measures import additive
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.training import JudgedPool
-from orf_ir.learning.fitting import Learner, measure_method
+from orf_ir.io.runs.store import RunSet
+from orf_ir.learning.fitting import Learner, judged_pools, measure_method
 from orf_ir.messages import InputError
 
 
 class Split:
-    """Topics dealt into parts. A fold is one part, or two where a single training fold must be split again."""
+    """Topics dealt into parts, and parts into folds.
+
+    A fold is one part. With two folds it is two, so that the training fold can be split again.
+
+    Attributes:
+        parts: the parts' numbers.
+        folds: each fold's parts.
+        part_of: each topic's part.
+        fold_of: each topic's fold.
+    """
 
     def __init__(self, n_topics: int, folds: int, seed: int) -> None:
         n_parts = 4 if folds == 2 else folds
         if n_topics < n_parts:
             raise InputError(
-                f"cross-validation in {folds} folds needs {n_parts} judged topics, and there are {n_topics}"
+                f"cross-validation in {folds} folds needs {n_parts} judged topics,"
+                f" and there are {n_topics}"
             )
         self.parts = range(n_parts)
         self.folds = [frozenset(self.parts[fold::folds]) for fold in range(folds)]
@@ -28,62 +40,83 @@ class Split:
         self.fold_of: Ints = self.part_of % folds
 
 
+class HeldOut(NamedTuple):
+    """A system's values, none of which depends on its own topic's labels.
+
+    Attributes:
+        values: measures × topics.
+        learner: what was fitted to get them, or None if nothing was.
+    """
+
+    values: Floats
+    learner: Learner | None = None
+
+
 class Folds:
-    """Scores methods so that no topic's labels have a say in that topic's ranking."""
+    """Measures methods so that no topic's labels have a say in that topic's ranking."""
 
-    def __init__(
-        self,
-        pools: Sequence[list[JudgedPool]],
-        split: Split,
-        names: Sequence[str],
-        evaluator: Evaluator,
-        depth: int | None,
-    ) -> None:
-        self._pools, self._split, self._names = pools, split, names
-        self._evaluator, self._depth = evaluator, depth
+    def __init__(self, runs: RunSet, split: Split, evaluator: Evaluator, depth: int | None) -> None:
+        self._names = runs.names
+        self._split = split
+        self._evaluator = evaluator
+        self._depth = depth
+        self._pools: list[list[JudgedPool]] = []
+        for part in split.parts:
+            qids = take(evaluator.qrels.qids, np.flatnonzero(split.part_of == part))
+            self._pools.append(judged_pools(runs.only(qids), evaluator.qrels))
 
-    def _pools_of(self, parts: Iterable[int]) -> list[JudgedPool]:
+    def pools(self, parts: Iterable[int]) -> list[JudgedPool]:
         return [pool for part in sorted(parts) for pool in self._pools[part]]
 
-    def _measure(self, system: Method | Learner, parts: Collection[int]) -> Floats:
-        """Measures × topics on `parts`, with a learner fitted on all the others."""
-        if isinstance(system, Learner):
-            system = system.fit(self._pools_of(set(self._split.parts) - set(parts)), self._names)
-        return measure_method(system, self._pools_of(parts), self._evaluator, self._depth)
-
-    def held_out(self, system: Method | Learner) -> Floats:
-        """Measures × topics."""
+    def held_out(self, system: Method | Learner) -> HeldOut:
+        """The system's values. A learner is fitted for each fold on all the others."""
         if isinstance(system, Method):
-            return self._measure(system, self._split.parts)
-        return self._gather([self._measure(system, fold) for fold in self._split.folds])
+            return HeldOut(self._measure(system.for_runs(self._names), self._split.parts))
+        by_fold = [self._measure(self._fit(system, fold), fold) for fold in self._split.folds]
+        return HeldOut(self._gather(by_fold), system)
+
+    def select(self, systems: Sequence[HeldOut]) -> tuple[HeldOut, list[int]]:
+        """Use on each fold the system that does best on the others. Return it, and the choices."""
+        totals = [self._totals_without_each_fold(system) for system in systems]
+        chosen = np.argmax(totals, axis=0).tolist()
+        return HeldOut(self._gather([systems[choice].values for choice in chosen])), chosen
+
+    def _fit(self, learner: Learner, unseen: frozenset[int]) -> Method:
+        seen = set(self._split.parts) - unseen
+        return learner.fit(self.pools(seen), self._names)
+
+    def _measure(self, method: Method, parts: Iterable[int]) -> Floats:
+        """Measures × topics, in which only the topics of these parts are filled in."""
+        return measure_method(method, self.pools(parts), self._evaluator, self._depth)
 
     def _gather(self, by_fold: Sequence[Floats]) -> Floats:
-        """Each topic's column from its own fold's matrix."""
-        fold_of = self._split.fold_of
-        return np.array(by_fold)[fold_of, :, np.arange(len(fold_of))].T
+        """Measures × topics, with each topic's column taken from its own fold's matrix."""
+        values = np.empty_like(by_fold[0])
+        for fold, fold_values in enumerate(by_fold):
+            topics = self._split.fold_of == fold
+            values[:, topics] = fold_values[:, topics]
+        return values
 
-    def _seen_from_outside(self, system: Method | Learner, held_out: Floats) -> list[float]:
-        """For each fold, the system's total of the first measure on the other folds, had that fold not existed."""
+    def _totals_without_each_fold(self, system: HeldOut) -> list[float]:
+        """For each fold, the total of the first measure on the others, had that fold not existed.
 
-        @cache
-        def values(unseen: frozenset[int]) -> Floats:
-            # A learner's `held_out` will not do: the models behind it were trained on the outer fold's labels.
-            return (held_out if isinstance(system, Method) else self._measure(system, unseen))[0]
+        A learner's held-out values will not do, as the models behind them saw that fold's labels.
+        So for each other part, it is fitted again without both the fold and the part.
+        """
+        refitted: dict[frozenset[int], Floats] = {}
 
-        split = self._split
-        return [
-            sum(
-                values(fold | {part})[split.part_of == part].sum()
-                for part in split.parts
-                if part not in fold
-            )
-            for fold in split.folds
-        ]
+        def values_without(unseen: frozenset[int]) -> Floats:
+            if system.learner is None:
+                return system.values
+            if unseen not in refitted:
+                refitted[unseen] = self._measure(self._fit(system.learner, unseen), unseen)
+            return refitted[unseen]
 
-    def select(
-        self, systems: Sequence[Method | Learner], held_out: Sequence[Floats]
-    ) -> tuple[Floats, list[int]]:
-        """The scores of using, on each fold, the system that does best on the others; and which one that is."""
-        totals = [self._seen_from_outside(*pair) for pair in zip(systems, held_out, strict=True)]
-        chosen = np.argmax(totals, axis=0).tolist()
-        return self._gather([held_out[system] for system in chosen]), chosen
+        totals = []
+        for fold in self._split.folds:
+            total = 0.0
+            for part in sorted(set(self._split.parts) - fold):
+                values = values_without(fold | {part})[0, self._split.part_of == part]
+                total += additive(self._evaluator.measures[0], values).sum()
+            totals.append(total)
+        return totals

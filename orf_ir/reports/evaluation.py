@@ -1,107 +1,141 @@
-"""Runs' measures, as trec_eval gives them."""
+"""The three reports of `evaluate`: runs' totals, their values on each topic, and a suite."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from orf_ir.evaluation.evaluator import Evaluator
-from orf_ir.evaluation.measures import parse_measures
-from orf_ir.io.filters import Filters
-from orf_ir.io.runs.coverage import judged_part
-from orf_ir.io.suites import Collection
-from orf_ir.messages import InputError, count
-from orf_ir.reports import results as shared
+from orf_ir.arrays import Floats
+from orf_ir.evaluation.results import Results
+from orf_ir.messages import count
+from orf_ir.reports.measure_tables import (
+    measure_cells,
+    numbers,
+    per_query_frame,
+    records_of,
+    suite_columns,
+    suite_frame,
+    suite_records,
+    suite_title,
+)
 from orf_ir.reports.report import Report, View
-from orf_ir.reports.results import Results
-from orf_ir.reports.tables import Table
+from orf_ir.reports.tables import Record, Table
 
-_MEAN_ROW = "all"
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_TOTAL_ROW = "all"
+
+
+def evaluation_report(results: Results, per_query: bool) -> Totals | PerQuery | SuiteMeans:
+    if results.is_suite:
+        return SuiteMeans(results)
+    return PerQuery(results) if per_query else Totals(results)
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(Report):
-    collections: Mapping[str, Results]
-    per_query: bool
+class Totals(Report):
+    """A row for each run."""
 
-    @property
-    def _single(self) -> Results | None:
-        return self.collections.get("")
+    results: Results
 
-    def frame(self) -> Any:
+    def frame(self) -> DataFrame:
         import pandas as pd
 
-        if self._single is None:
-            return shared.suite_frame(Results.across(self.collections), "run")
-        if self.per_query:
-            return shared.per_query_frame(self._single, "run")
         return pd.DataFrame(self._records()).set_index("run")
 
-    def _records(self) -> list[dict[str, Any]]:
-        if (results := self._single) is None:
-            return shared.suite_records(Results.across(self.collections), "run")
-        qids = [*results.qids.to_pylist(), _MEAN_ROW] if self.per_query else []
-        records = []
-        for name, values, totals in zip(results.names, results.values, results.totals, strict=True):
-            rows = np.column_stack([values, totals]) if self.per_query else totals[:, None]
-            columns = zip(*(results.numbers(at, row) for at, row in enumerate(rows)), strict=True)
-            for place, numbers in enumerate(columns):
-                ids = {"run": name, "qid": qids[place]} if self.per_query else {"run": name}
-                records.append(ids | dict(zip(results.measure_names, numbers, strict=True)))
-        return records
+    def _records(self) -> list[Record]:
+        columns = _measure_columns(self.results, self.results.totals.T)
+        return records_of({"run": self.results.names, **columns})
 
-    def _json(self) -> Any:
-        if (results := self._single) is None:
-            means = Results.across(self.collections)
-            nested: dict[str, Any] = {
-                name: {key: {} for key in means.measure_names} for name in means.names
-            }
-            for measure, collection, values in shared.suite_values(means):
-                for name, value in zip(means.names, means.numbers(measure, values), strict=True):
-                    nested[name][means.measure_names[measure]][collection] = value
-            return nested
-        nested = {name: {} for name in results.names}
-        for place, record in enumerate(self._records(), 1):
-            run = nested[record.pop("run")]
-            if not self.per_query:
-                run.update(record)
-            elif place % (
-                len(results.qids) + 1
-            ):  # programs take every key here for a topic, so there is no mean
-                run[record.pop("qid")] = record
-        return nested
+    def _json(self) -> object:
+        rows = records_of(_measure_columns(self.results, self.results.totals.T))
+        return dict(zip(self.results.names, rows, strict=True))
 
     def _table(self, view: View) -> Table:
-        if (results := self._single) is None:
-            means = Results.across(self.collections)
-            columns: dict[str, Any] = {
-                "run": view.labels(means.systems),
-                **shared.suite_columns(means, {}, view),
-            }
-            caption = f"{', '.join(means.measure_names)} on {count(len(means.qids), 'collection')}, and their mean."
-            return shared.table_of(columns, caption="" if view.on_screen else caption)
-        labels = dict(zip(results.names, view.labels(results.systems), strict=True))
-        caption = "" if view.on_screen else f"Effectiveness on {count(len(results.qids), 'topic')}."
-        if not self.per_query:
-            return shared.table_of(
-                {"run": list(labels.values()), **shared.measure_columns(results, view)},
-                caption=caption,
-            )
-        records = [record | {"run": labels[record["run"]]} for record in self._records()]
-        return Table.of(records, view.digits, caption=caption, n_names=2)
+        results = self.results
+        columns: dict[str, Sequence[object]] = {"run": view.labels(results.systems)}
+        for measure, name in enumerate(results.measure_names):
+            columns[name] = measure_cells(results, measure, results.totals[:, measure], view)
+        return Table.of(records_of(columns), caption=_caption(results, view))
 
 
-def evaluate_collections(
-    collections: Mapping[str, Collection], measures: Any, filters: Filters, per_query: bool
-) -> Evaluation:
-    if per_query and "" not in collections:
-        raise InputError("a suite has no values for each query; evaluate one of its collections")
-    parsed, results = parse_measures(measures), {}
-    for name, one in collections.items():
-        runs, qrels = one.runs, one.qrels
-        evaluator = Evaluator(parsed, filters.qrels(qrels))
-        results[name] = shared.measure_runs(
-            judged_part(filters.runs(runs), evaluator.qrels), evaluator
-        )
-    return Evaluation(results, per_query)
+@dataclass(frozen=True, repr=False)
+class PerQuery(Report):
+    """A row for each run and topic. In a table, each run ends with a row for its total."""
+
+    results: Results
+
+    def frame(self) -> DataFrame:
+        return per_query_frame(self.results, "run")
+
+    def _records(self) -> list[Record]:
+        return self._rows(self.results.names)
+
+    def _rows(self, names: Sequence[str]) -> list[Record]:
+        results = self.results
+        qids = [*results.qids.to_pylist(), _TOTAL_ROW]
+        rows = []
+        for name, values, totals in zip(names, results.values, results.totals, strict=True):
+            columns = _measure_columns(results, np.column_stack([values, totals]))
+            rows.extend(records_of({"run": [name] * len(qids), "qid": qids, **columns}))
+        return rows
+
+    def _json(self) -> object:
+        """Programs take every key under a run for a topic, so there is no total."""
+        qids = self.results.qids.to_pylist()
+        runs = {}
+        for name, values in zip(self.results.names, self.results.values, strict=True):
+            rows = records_of(_measure_columns(self.results, values))
+            runs[name] = dict(zip(qids, rows, strict=True))
+        return runs
+
+    def _table(self, view: View) -> Table:
+        rows = self._rows(view.labels(self.results.systems))
+        return Table.of(rows, view.digits, caption=_caption(self.results, view), n_names=2)
+
+
+@dataclass(frozen=True, repr=False)
+class SuiteMeans(Report):
+    """A row for each run, and for each measure a column for each collection and for their mean."""
+
+    means: Results
+
+    def frame(self) -> DataFrame:
+        return suite_frame(self.means, "run")
+
+    def _records(self) -> list[Record]:
+        return suite_records(self.means, "run")
+
+    def _json(self) -> object:
+        means = self.means
+        runs: dict[str, dict[str, dict[str, float]]]
+        runs = {name: defaultdict(dict) for name in means.names}
+        for measure, collection, values in suite_columns(means):
+            for name, value in zip(means.names, numbers(means, measure, values), strict=True):
+                runs[name][means.measure_names[measure]][collection] = value
+        return runs
+
+    def _table(self, view: View) -> Table:
+        means = self.means
+        columns: dict[str, Sequence[object]] = {"run": view.labels(means.systems)}
+        for column in suite_columns(means):
+            cells = measure_cells(means, column.measure, column.values, view)
+            columns[suite_title(means, column)] = cells
+        collections = count(len(means.qids), "collection")
+        caption = f"{', '.join(means.measure_names)} on {collections}, and their mean."
+        return Table.of(records_of(columns), caption="" if view.on_screen else caption)
+
+
+def _measure_columns(results: Results, rows: Floats) -> dict[str, Sequence[object]]:
+    """A column for each measure, from a matrix that has a row for each."""
+    names = results.measure_names
+    return {names[measure]: numbers(results, measure, row) for measure, row in enumerate(rows)}
+
+
+def _caption(results: Results, view: View) -> str:
+    return "" if view.on_screen else f"Effectiveness on {count(len(results.qids), 'topic')}."

@@ -1,30 +1,36 @@
-"""What `Comparison` and `Leaderboard` share: systems, and tests of some pairs of them."""
+"""What `Comparison` and `Leaderboard` share: columns of measures, marked by significance."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
-from orf_ir.arrays import Floats, Ints
-from orf_ir.evaluation.significance import Outcome, Testing
+from orf_ir.arrays import Floats
+from orf_ir.evaluation.holes import JUDGED_SHARE
+from orf_ir.evaluation.pairs import Findings, PairTests
 from orf_ir.messages import count
-from orf_ir.reports import results as shared
+from orf_ir.reports.measure_tables import (
+    measure_cells,
+    per_query_frame,
+    suite_columns,
+    suite_frame,
+    suite_records,
+    suite_title,
+)
 from orf_ir.reports.report import Report, View
-from orf_ir.reports.results import Results
 from orf_ir.reports.tables import Cell
 
+SUITE_NOTE = "The mean's test pairs the collections."
+JUDGED_TITLE = str(JUDGED_SHARE)
 
-@dataclass(frozen=True, repr=False, eq=False)
+
 class Tested(Report):
-    """For a suite, `_results` holds each collection's mean, and the tests on it pair collections."""
+    """A table of systems, some pairs of which were tested."""
 
-    _results: Results
-    _collections: Mapping[str, Results]
-    _testing: Testing
-    _n_tested: int  # measures after these are only reported
-    _outcomes: dict[tuple[int, Testing], Outcome] = field(default_factory=dict, init=False)
+    def __init__(self, findings: Findings) -> None:
+        self._tests = findings.overall
+        self._results = findings.overall.results
+        self._collections = findings.collections
 
     @property
     def measures(self) -> list[str]:
@@ -33,68 +39,82 @@ class Tested(Report):
 
     @property
     def per_query(self) -> pd.DataFrame:
-        """A column for each measure, indexed by system and qid; for a suite, by collection first."""
-        if not self._collections:
-            return shared.per_query_frame(self._results, "system")
-        frames = {
-            name: shared.per_query_frame(results, "system")
-            for name, results in self._collections.items()
-        }
+        """A column for each measure, indexed by system and qid; in a suite, by collection first."""
+        if not self._results.is_suite:
+            return per_query_frame(self._results, "system")
+        frames = {}
+        for name, tests in self._collections.items():
+            frames[name] = per_query_frame(tests.results, "system")
         return pd.concat(frames, names=["collection"])
 
     @property
     def by_collection(self) -> pd.DataFrame | None:
-        """For a suite: a row for each system, and a column for each measure on each collection and for their mean."""
-        return shared.suite_frame(self._results, "system") if self._collections else None
+        """For a suite, each system's measures on each collection and their mean; or else None."""
+        return suite_frame(self._results, "system") if self._results.is_suite else None
 
-    def _pairs(self) -> tuple[Ints, Ints]:
+    def _marks(self, tests: PairTests, measure: int) -> list[str]:
+        """Each system's superscript."""
         raise NotImplementedError
-
-    def _marks(self, results: Results, measure: int) -> list[str]:
-        raise NotImplementedError
-
-    def _outcome(self, results: Results, testing: Testing | None = None) -> Outcome:
-        key = id(results), testing or self._testing
-        if key not in self._outcomes:
-            self._outcomes[key] = key[1](results.testable[:, : self._n_tested], *self._pairs())
-        return self._outcomes[key]
-
-    def _verdicts(self, results: Results, measure: int) -> Floats:
-        """Systems × systems: 1 where the row's is significantly better, and -1 where it is worse."""
-        (first, second), means = self._pairs(), results.testable[:, measure].mean(axis=1)
-        verdicts = np.zeros((len(means), len(means)))
-        if measure < self._n_tested:
-            significant = self._outcome(results).corrected[measure] < self._testing.alpha
-            verdicts[first, second] = significant * np.sign(means[first] - means[second])
-        return verdicts - verdicts.T
 
     def _measure_columns(self, view: View) -> dict[str, list[Cell]]:
-        if self._collections:
-            return shared.suite_columns(
-                self._results, self._collections, view, self._marks, self._n_tested
-            )
-        return shared.measure_columns(self._results, view, self._marks)
+        """The tested measures, with their marks."""
+        results = self._results.first_measures(self._tests.n_tested)
+        columns = {}
+        if results.is_suite:
+            for column in suite_columns(results):
+                tests = self._collections.get(column.collection, self._tests)
+                marks = self._marks(tests, column.measure)
+                cells = measure_cells(results, column.measure, column.values, view, marks)
+                columns[suite_title(results, column)] = cells
+        else:
+            for measure, name in enumerate(results.measure_names):
+                marks = self._marks(self._tests, measure)
+                totals = results.totals[:, measure]
+                columns[name] = measure_cells(results, measure, totals, view, marks)
+        return columns
+
+    def _judged_column(self) -> dict[str, Sequence[float]]:
+        """The judged share, unless it is among the measures that the user asked for."""
+        if JUDGED_TITLE in self.measures[: self._tests.n_tested]:
+            return {}
+        return {JUDGED_TITLE: self._tests.holes.judged.tolist()}
+
+    def _with_judged(self, columns: Mapping[str, Sequence[object]]) -> dict[str, Sequence[object]]:
+        """In a suite the judged share comes first, where it cannot be taken for a collection."""
+        if self._results.is_suite:
+            return {**self._judged_column(), **columns}
+        return {**columns, **self._judged_column()}
 
     @property
     def _unit(self) -> str:
-        return "collection" if self._collections else "topic"
+        return "collection" if self._results.is_suite else "topic"
 
     @property
     def _scope(self) -> str:
-        measured = (
-            ", ".join(self.measures[: self._n_tested]) if self._collections else "Effectiveness"
-        )
-        return f"{measured} on {count(len(self._results.qids), self._unit)}"
+        """The start of the caption."""
+        units = count(len(self._results.qids), self._unit)
+        if self._results.is_suite:
+            return f"{', '.join(self.measures[: self._tests.n_tested])} on {units}"
+        return f"Effectiveness on {units}"
 
     def _suite_json(self) -> dict[str, object]:
-        return (
-            {"collections": shared.suite_records(self._results, "system")}
-            if self._collections
-            else {}
-        )
+        if not self._results.is_suite:
+            return {}
+        return {"collections": suite_records(self._results, "system")}
+
+
+def interval_texts(low: Floats, high: Floats, view: View, *, signed: bool = False) -> list[str]:
+    """Intervals, with one digit fewer than the values have."""
+    style = f"{'+' if signed else ''}.{max(view.digits - 1, 1)}f"
+    texts = []
+    for start, end in zip(low, high, strict=True):
+        texts.append("" if math.isnan(start) else f"[{start:{style}}, {end:{style}}]")
+    return texts
 
 
 def p_text(p: float, at_floor: bool) -> str:
-    if p < 0.001 or (at_floor and p < 1):
-        return f"<{max(math.ceil(p * 1000 - 1e-9), 1) / 1000:.3f}"
-    return f"{p:.3f}"
+    """A p-value to three places, or an upper bound where it is probably lower than that."""
+    if p >= 1 or (p >= 0.001 and not at_floor):
+        return f"{p:.3f}"
+    thousandths = math.ceil(p * 1000 - 1e-9)
+    return f"<{max(thousandths, 1) / 1000:.3f}"

@@ -18,7 +18,7 @@ def systems(seed, n_topics, n_systems=4, gap=0.03):
 
 
 def p_values(values, **options):
-    return significance.Testing(**options)(values, *np.triu_indices(len(values), 1))
+    return significance.Testing.of(**options).p_values(values, *np.triu_indices(len(values), 1))
 
 
 def test_t_and_tukey_are_scipys():
@@ -29,9 +29,6 @@ def test_t_and_tukey_are_scipys():
     )
     assert p_values(values, test="tukey").p[0] == pytest.approx(
         stats.tukey_hsd(*rows).pvalue[FIRST, SECOND]
-    )
-    assert p_values(values[:2], test="tukey-paired").p.item() == pytest.approx(
-        p_values(values[:2]).p.item()
     )
 
 

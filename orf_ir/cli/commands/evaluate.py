@@ -2,9 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
+from orf_ir.api.evaluating import evaluation
 from orf_ir.cli import given, options, output
 from orf_ir.io.filters import Filters
-from orf_ir.io.suites import collections_of
+from orf_ir.io.suites import collection_or_suite
 
 EXAMPLES = (
     "evaluate runs/ --qrels qrels.txt -M 'AP(rel=2)' nDCG@10",
@@ -25,9 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from orf_ir.reports.evaluation import evaluate_collections
-
-    collections = collections_of(**given.judged_runs(arguments))
+    collections = collection_or_suite(**given.judged_runs(arguments))
     filters = Filters(**given.filter_options(arguments))
-    report = evaluate_collections(collections, arguments.measures, filters, arguments.per_query)
+    report = evaluation(collections, arguments.measures, filters, per_query=arguments.per_query)
     output.print_report(report, arguments)

@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_measures(parser)
     options.add_significance(parser)
     options.add_table(parser)
+    parser.add_argument("--depth", type=int, help="cut every run here (default: cut none)")
     options.add_plot(parser, "the first measure")
     parser.add_argument(
         "--plot-kind", choices=get_args(Picture), default="intervals", help="default: intervals"
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> None:
     board = leaderboard(
         **given.judged_runs(arguments),
         measures=arguments.measures,
+        depth=arguments.depth,
         **given.significance(arguments),
         **given.filter_options(arguments),
     )

@@ -1,0 +1,241 @@
+"""Runs and their fusions, measured and tested against a baseline: the numbers behind `compare`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from ir_measures import Measure
+
+from orf_ir.evaluation.baselines import OutsideRun, baseline_name, locate_baseline
+from orf_ir.evaluation.depths import (
+    USUAL_DEPTH,
+    common_depth,
+    note_cut_runs,
+    note_unequal_depths,
+    run_depths,
+)
+from orf_ir.evaluation.evaluator import Evaluator
+from orf_ir.evaluation.holes import Holes, with_judged_share
+from orf_ir.evaluation.measuring import measure_runs
+from orf_ir.evaluation.pairs import Findings, Measured, Pairs
+from orf_ir.evaluation.regressions import Regression, find_regressions
+from orf_ir.evaluation.results import Results
+from orf_ir.evaluation.significance import Testing
+from orf_ir.evaluation.systems import Kind, System
+from orf_ir.fusion.adding_feedback import check_content
+from orf_ir.fusion.method import Method
+from orf_ir.io.filters import Filters
+from orf_ir.io.qrels import Qrels
+from orf_ir.io.runs.coverage import judged_part
+from orf_ir.io.runs.direction import note_distances
+from orf_ir.io.runs.loading import named_sources
+from orf_ir.io.runs.store import RunSet
+from orf_ir.io.suites import Collection, Suite
+from orf_ir.learning.collection_content import (
+    check_content_everywhere,
+    collection_content,
+    has_content,
+)
+from orf_ir.learning.contenders import Contenders, Lineup
+from orf_ir.learning.fitting import Learner
+from orf_ir.learning.folds import Folds, HeldOut, Split
+from orf_ir.messages import InputError, note, progress
+from orf_ir.type_aliases import RunLike
+
+SELECTED = System("best by cross-validation", "cross-validated")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The checked arguments of `compare`, which documents them."""
+
+    lineup: Lineup
+    measures: list[Measure]
+    baseline: RunLike | Method | None
+    folds: int
+    depth: int | Literal["auto"] | None
+    max_drop: float | None
+    testing: Testing
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """What a comparison found.
+
+    Attributes:
+        plan: what was asked.
+        findings: every system's results, and its tests against the baseline.
+        baseline: the baseline's full name.
+        depths: for each collection, where the rankings were cut, or None.
+        choices: for each system that cross-validation chose, on how many folds it did.
+        regressions: the drops of more than the plan allows.
+    """
+
+    plan: Plan
+    findings: Findings
+    baseline: str
+    depths: list[int | None]
+    choices: Counter[str]
+    regressions: list[Regression]
+
+
+class _OnCollection(NamedTuple):
+    """One collection's share of a comparison."""
+
+    measured: Measured
+    baseline: str
+    depth: int | None
+    choices: list[str]
+
+
+class _Inputs(NamedTuple):
+    """A collection, read.
+
+    Attributes:
+        qrels: the judgements.
+        fused: the runs to fuse.
+        measured: the same, after a baseline that is not among them.
+        contenders: the fusions to try.
+        systems: the row of each measured run.
+        baseline: the baseline's full name.
+    """
+
+    qrels: Qrels
+    fused: RunSet
+    measured: RunSet
+    contenders: Contenders
+    systems: list[System]
+    baseline: str
+
+
+def compare_runs(given: Collection | Suite, plan: Plan, filters: Filters) -> Compared:
+    """Measure the runs and their fusions on each collection, and test them against the baseline."""
+    measured: Measured | dict[str, Measured]
+    if isinstance(given, Collection):
+        if plan.lineup.is_empty and has_content(given):
+            note("feedback follows a fusion and there is none, so the documents are not read")
+        parts = [_compare_collection(given, plan, filters)]
+        measured = parts[0].measured
+    else:
+        collections = _suite_collections(given, plan)
+        parts = [_compare_collection(one, plan, filters) for one in collections.values()]
+        measured = {name: part.measured for name, part in zip(collections, parts, strict=True)}
+
+    baseline = parts[0].baseline
+    names = parts[0].measured.results.names
+    pairs = Pairs.against(names.index(baseline), len(names))
+    findings = Findings.of(measured, pairs, plan.testing, len(plan.measures))
+    return Compared(
+        plan,
+        findings,
+        baseline,
+        depths=[part.depth for part in parts],
+        choices=Counter(name for part in parts for name in part.choices),
+        regressions=[] if plan.max_drop is None else _regressions(findings, plan.max_drop),
+    )
+
+
+def _suite_collections(suite: Suite, plan: Plan) -> dict[str, Collection]:
+    if not plan.lineup.is_empty:
+        check_content_everywhere(suite)
+    if not isinstance(plan.baseline, str | Method | None):
+        raise InputError("in a suite, the baseline must be a method or the name of a run")
+    return suite.aligned().collections
+
+
+def _regressions(findings: Findings, max_drop: float) -> list[Regression]:
+    if not len(findings.overall.pairs.first):
+        raise InputError("there is only the baseline, so nothing can drop below it")
+    return find_regressions(findings, max_drop)
+
+
+def _compare_collection(collection: Collection, plan: Plan, filters: Filters) -> _OnCollection:
+    inputs = _read(collection, plan, collection.filters(filters))
+    evaluator = Evaluator(with_judged_share(plan.measures), inputs.qrels)
+    depth = _depth(inputs, plan, evaluator)
+
+    run_values = measure_runs(inputs.measured, evaluator, depth).values
+    rows = dict(zip(inputs.systems, map(HeldOut, run_values), strict=True))
+    choices: list[str] = []
+    if inputs.contenders:
+        folds = _folds(inputs, plan, evaluator, depth)
+        fusions = _fusions(folds, inputs.contenders)
+        rows |= fusions
+        if len(fusions) > 1:
+            fused_runs = inputs.systems[-len(inputs.fused.runs) :]
+            candidates = [*fusions, *fused_runs]
+            rows[SELECTED], chosen = folds.select([rows[system] for system in candidates])
+            choices = [candidates[choice].name for choice in chosen]
+
+    results = Results.of(list(rows), [row.values for row in rows.values()], evaluator)
+    return _OnCollection(Measured(results, Holes.of(results)), inputs.baseline, depth, choices)
+
+
+def _read(collection: Collection, plan: Plan, filters: Filters) -> _Inputs:
+    qrels = filters.qrels(collection.qrels)
+    if len(qrels) < 2:
+        raise InputError("a comparison needs at least 2 judged topics")
+    content = None if plan.lineup.is_empty else collection_content(collection)
+    sources = named_sources(collection.runs)
+    fused = judged_part(filters.runs(sources), qrels)
+    contenders = plan.lineup.contenders(len(fused.runs), content)
+    if contenders:
+        note_distances(fused.runs)
+    if content is not None:
+        check_content(content, fused.batches())
+
+    measured = fused
+    typed = None if plan.baseline is None else locate_baseline(plan.baseline, sources, contenders)
+    if isinstance(typed, OutsideRun):
+        outside = judged_part(filters.runs({typed.name: typed.source}), qrels)
+        measured = RunSet([*outside.runs, *fused.runs])
+        typed = typed.name
+
+    systems = _run_systems(measured, list(contenders))
+    if typed is None:
+        baseline = next(iter(contenders), systems[0].name)
+    else:
+        baseline = baseline_name(typed, list(contenders), systems)
+    return _Inputs(qrels, fused, measured, contenders, systems, baseline)
+
+
+def _run_systems(runs: RunSet, methods: Sequence[str]) -> list[System]:
+    """The runs' rows. A run that has a method's name is told apart from it."""
+    systems = []
+    for run in runs.runs:
+        is_taken = run.name in methods or run.name == SELECTED.name
+        systems.append(System.of(replace(run, name=f"{run.name} (run)") if is_taken else run))
+    return systems
+
+
+def _depth(inputs: _Inputs, plan: Plan, evaluator: Evaluator) -> int | None:
+    """Where every row is cut, so that no list earns recall by its length alone."""
+    if plan.depth != "auto":
+        note_unequal_depths(inputs.measured, evaluator, plan.depth)
+        return plan.depth
+
+    depth = common_depth(inputs.measured)
+    names = [system.name for system in inputs.systems]
+    if plan.max_drop is not None and inputs.baseline in names:
+        # Lists that have become shorter are a regression, which cutting the baseline would hide.
+        baseline_depth = run_depths(inputs.measured)[names.index(inputs.baseline)]
+        depth = max(depth, min(int(baseline_depth), USUAL_DEPTH))
+    note_cut_runs(inputs.measured, evaluator, depth)
+    note_unequal_depths(inputs.measured, evaluator, depth)
+    return depth
+
+
+def _folds(inputs: _Inputs, plan: Plan, evaluator: Evaluator, depth: int | None) -> Folds:
+    contenders = inputs.contenders.values()
+    is_validated = len(contenders) > 1 or any(isinstance(one, Learner) for one in contenders)
+    split = Split(len(inputs.qrels), plan.folds if is_validated else 1, plan.testing.seed)
+    return Folds(inputs.fused, split, evaluator, depth)
+
+
+def _fusions(folds: Folds, contenders: Contenders) -> dict[System, HeldOut]:
+    rows = {}
+    for name, contender in progress(contenders.items(), "comparing", len(contenders)):
+        kind: Kind = "cross-validated" if isinstance(contender, Learner) else "fusion"
+        rows[System(name, kind)] = folds.held_out(contender)
+    return rows
