@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from orf_ir.reports.audit import PoolAudit as PoolAudit
     from orf_ir.reports.comparison import Comparison as Comparison
     from orf_ir.reports.explanation import Explanation as Explanation
+    from orf_ir.reports.feedback_explanation import FeedbackExplanation as FeedbackExplanation
     from orf_ir.reports.inspection import Inspection as Inspection
     from orf_ir.reports.leaderboard import Leaderboard as Leaderboard
     from orf_ir.reports.report import Report as Report
@@ -87,6 +88,7 @@ else:
         "PoolAudit": "orf_ir.reports.audit",
         "Comparison": "orf_ir.reports.comparison",
         "Explanation": "orf_ir.reports.explanation",
+        "FeedbackExplanation": "orf_ir.reports.feedback_explanation",
         "Inspection": "orf_ir.reports.inspection",
         "Leaderboard": "orf_ir.reports.leaderboard",
         "Report": "orf_ir.reports.report",

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, Union
+
+if TYPE_CHECKING:
+    from uuid import UUID
 
 
 # These are protocols because a library's own class would accept anything wherever that library's
@@ -55,7 +58,7 @@ class FlexIndex(Protocol):
 
 
 FilePath: TypeAlias = str | os.PathLike[str]
-Id: TypeAlias = str | int
+Id: TypeAlias = Union[str, int, "UUID"]
 # Any stands for an id. A mapping's key type must match exactly, so `Id` would refuse a
 # dict[str, float].
 Scores: TypeAlias = Mapping[Any, float]
@@ -64,7 +67,7 @@ RunLike: TypeAlias = FilePath | Frame | Mapping[Any, Scores]
 RunsLike: TypeAlias = (
     RunLike | Iterable[RunLike | Transformer] | Mapping[str, RunLike | Transformer]
 )
-Hits: TypeAlias = Scores | Iterable[tuple[Id, float]]
+Hits: TypeAlias = Scores | Iterable[tuple[Id, float]] | Iterable[Id]
 QrelsLike: TypeAlias = RunLike | Iterable[RunLike]
 TopicsLike: TypeAlias = FilePath | Frame | Iterable[Id]
 Exclusions: TypeAlias = QrelsLike | Iterable[Id]
@@ -77,7 +80,7 @@ MeasureLike: TypeAlias = str | Measure
 MeasuresLike: TypeAlias = MeasureLike | Iterable[MeasureLike]
 DocumentsLike: TypeAlias = FilePath | Frame | Iterable[FilePath] | Iterable[Mapping[str, object]]
 IndexLike: TypeAlias = FilePath | HasTerms | TerrierIndex | PisaIndex
-VectorsLike: TypeAlias = FilePath | HasMatrix | FlexIndex | Frame
+VectorsLike: TypeAlias = FilePath | HasMatrix | FlexIndex | Frame | Mapping[Any, object]
 
 Aggregate: TypeAlias = Literal["max", "first", "sum"]
 Test: TypeAlias = Literal["t", "randomisation", "tukey", "tukey-paired"]

@@ -1,138 +1,155 @@
-"""ICM over a whole collection, through the postings."""
-
-from dataclasses import dataclass
+"""ICM over a whole collection, with or without feedback. docs/retrieval.md has the steps."""
 
 import numpy as np
 
 from orf_ir.arrays import Floats, Ints
-from orf_ir.compiled import kernel
-from orf_ir.icm.feedback import Feedback, best
+from orf_ir.icm.feedback import Feedback, expansion_terms, feedback_documents
+from orf_ir.icm.max_score import Hits, top_documents
+from orf_ir.icm.neighbours import SMOOTHING_DEPTH, neighbour_moves, pair_z_scores
 from orf_ir.icm.queries import Query
 from orf_ir.icm.scoring import ICM
-from orf_ir.icm.term_weights import TermWeights, held
-from orf_ir.index.statistics import Postings, Statistics
+from orf_ir.icm.standardising import REFERENCE_DEPTH, Scale, best
+from orf_ir.icm.term_weights import TermWeights
+from orf_ir.index.statistics import Statistics
 
-_BLOCK = 1 << 13  # documents whose scores fit the processor's nearest caches
-
-
-@dataclass(frozen=True, eq=False)
-class _Collection(TermWeights):
-    """Every document. Sums run through the terms in the same order as `TermWeights.shared`'s, and so are the same."""
-
-    postings: Postings
-
-    def best(self, query: Query, depth: int) -> tuple[Ints, Floats]:
-        """Documents that share information with the query: the best `depth`, and perhaps more."""
-        terms = query.terms[query.terms < len(self.frequency)]
-        weights = query.weights[: len(terms)] * self.full[terms]
-        return _search(*self.postings, self.half, terms, weights, min(depth, len(self.half)))
-
-    def shared(self, query: Query) -> Floats:
-        rows, values = self.best(query, len(self.half))
-        shared = np.zeros(len(self.half))
-        shared[rows] = values
-        return shared
+# The search for further candidates reads this many postings for each document of the collection.
+_POSTINGS_PER_DOCUMENT = 0.2
+_FEWEST_POSTINGS = 20_000
 
 
 class Search:
-    def __init__(self, statistics: Statistics, model: ICM, feedback: Feedback) -> None:
-        half, full = (
-            statistics.half_counts(model.length_scale),
-            statistics.information(model.burstiness),
-        )
-        rows = np.arange(len(half) if feedback.feedback or feedback.smoothing else 0)
-        self._documents = _Collection(
-            statistics.counts, rows, half, full, statistics.document_frequency, statistics.postings
-        )
+    """Finds a query's best documents by their ICM with it. The result is exact."""
+
+    def __init__(self, statistics: Statistics, model: ICM) -> None:
+        self.statistics = statistics
+        self._postings = statistics.postings
+        self._half = statistics.half_counts(model.length_scale)
+        self._information = statistics.information(model.burstiness)
+
+    def top(self, query: Query, depth: int) -> Hits:
+        """The best `depth` documents that share information with the query, and any ties."""
+        terms, weights = self.indexed_part(query)
+        weights = weights * self._information[terms]
+        depth = min(depth, len(self._half))
+        return top_documents(self._postings, self._half, terms, weights, depth)
+
+    def indexed_part(self, query: Query) -> Query:
+        """The query without the terms that the index lacks, which are numbered after its own."""
+        size = query.terms.searchsorted(len(self._information))
+        return Query(query.terms[:size], query.weights[:size])
+
+    def term_weights(self, rows: Ints) -> TermWeights:
+        counts = self.statistics.counts
+        frequency = self.statistics.document_frequency
+        return TermWeights(counts, rows, self._half[rows], self._information, frequency)
+
+    def cheapest_part(self, query: Query) -> Query:
+        """The terms that bring most weight for each posting, up to a budget of postings."""
+        postings = self.statistics.document_frequency[query.terms]
+        weights = query.weights * self._information[query.terms]
+        best_value_first = np.argsort(postings / np.maximum(weights, 1e-100), kind="stable")
+        postings = postings[best_value_first]
+        spent_before = np.cumsum(postings) - postings
+        budget = max(_POSTINGS_PER_DOCUMENT * len(self._half), _FEWEST_POSTINGS)
+        kept = np.sort(best_value_first[spent_before < budget])
+        return Query(query.terms[kept], query.weights[kept])
+
+
+class SearchWithFeedback:
+    """Finds a query's best documents, expands the query from them, and searches again.
+
+    Before smoothing, feedback's score is a weighted sum of two ICMs, one with the query and one
+    with the expansion terms. That is the ICM with one *expanded query*, so it can be searched for.
+    """
+
+    def __init__(self, search: Search, feedback: Feedback) -> None:
+        self._search = search
         self._feedback = feedback
 
-    def __call__(self, query: Query, depth: int) -> tuple[Ints, Floats]:
-        """Rows and scores of the best `depth` documents, and of all that tie with them."""
-        if not len(self._documents.rows):
-            rows, scores = self._documents.best(query, depth)
-        else:
-            first = self._documents.shared(query)
-            scores = self._feedback.rescore(first, self._documents, None)
-            rows = np.flatnonzero((first > 0) | (scores > scores.min()))
-            scores = scores[rows]
-        kept = best(scores, depth, with_ties=True)
-        return rows[kept], scores[kept]
+    def top(self, query: Query, depth: int) -> Hits:
+        """The best `depth` documents, and perhaps more."""
+        first = self._search.top(query, REFERENCE_DEPTH)
+        if not len(first.rows):
+            return first
+        reference = self._reference(first)
+        if reference.scores.min() == reference.scores.max():
+            # No document is better than another, so none can stand for what is wanted.
+            return Hits(first.rows, np.zeros(len(first.rows)))
+
+        expanded, reference_scores = self._expanded(self._search.indexed_part(query), reference)
+        scale = Scale.of(reference_scores)
+        found = self._search.top(self._search.cheapest_part(expanded), REFERENCE_DEPTH)
+        new_rows = _not_among(found.rows, reference.rows)
+        new_scores = self._search.term_weights(new_rows).shared(expanded)
+
+        rows = np.concatenate([reference.rows, new_rows])
+        shared = np.concatenate([reference_scores, new_scores])
+        scores = self._smoothed(rows, scale.z_scores(shared))
+        # A document that only filled up the reference is left out, unless feedback lifted it.
+        matches = (shared > 0) | (scores > scores.min())
+        matches[: len(first.rows)] = True
+        head = _best(Hits(rows[matches], scores[matches]), min(depth, REFERENCE_DEPTH))
+        if len(head.rows) >= depth:
+            return head
+        return self._continued(head, expanded, scale, depth)
+
+    def _reference(self, first: Hits) -> Hits:
+        """The documents over which scores are standardised, starting with the first search's.
+
+        Where those are few or all tied, documents that do not match fill up their number. Then a
+        lone match still stands out. They are spread evenly over the collection, in docno order.
+        """
+        size = len(first.rows)
+        if size >= REFERENCE_DEPTH and first.scores.min() < first.scores.max():
+            return first
+        by_docno = self._search.statistics.docnos.order
+        n_wanted = min(REFERENCE_DEPTH, len(by_docno))
+        sample = by_docno[np.arange(n_wanted) * len(by_docno) // n_wanted]
+        others = _not_among(sample, first.rows)[: max(REFERENCE_DEPTH - size, 1)]
+        return Hits(np.append(first.rows, others), np.append(first.scores, np.zeros(len(others))))
+
+    def _expanded(self, query: Query, reference: Hits) -> tuple[Query, Floats]:
+        """The expanded query, and the reference documents' scores for it."""
+        settings = self._feedback
+        if not settings.feedback:
+            return query, reference.scores
+        documents = self._search.term_weights(reference.rows)
+        first_scale = Scale.of(reference.scores)
+        chosen = feedback_documents(first_scale.z_scores(reference.scores), settings.feedback)
+        expansion = expansion_terms(documents, chosen, settings.feedback_terms)
+        evidence = documents.shared(expansion)
+
+        query_factor = (1 - settings.feedback_weight) / first_scale.deviation
+        expansion_factor = settings.feedback_weight / Scale.of(evidence).deviation
+        terms, place = np.unique(np.append(query.terms, expansion.terms), return_inverse=True)
+        weights = np.append(query_factor * query.weights, expansion_factor * expansion.weights)
+        expanded = Query(terms, np.bincount(place, weights))
+        return expanded, query_factor * reference.scores + expansion_factor * evidence
+
+    def _smoothed(self, rows: Ints, scores: Floats) -> Floats:
+        top = best(scores, SMOOTHING_DEPTH, with_ties=False)
+        if self._feedback.smoothing and len(top) >= 3:
+            cosines = self._search.term_weights(rows[top]).cosines(np.arange(len(top)))
+            moves = neighbour_moves(scores[top], pair_z_scores(cosines))
+            scores[top] += self._feedback.smoothing * moves
+        return scores
+
+    def _continued(self, head: Hits, expanded: Query, scale: Scale, depth: int) -> Hits:
+        """The head, and below it the best of the other documents by all the terms."""
+        found = self._search.top(expanded, depth + len(head.rows))
+        is_new = ~np.isin(found.rows, head.rows)
+        # Nothing may pass the head, so that a shallow ranking is the start of a deep one.
+        ceiling = np.nextafter(head.scores.min(), -np.inf)
+        scores = np.minimum(scale.z_scores(found.scores[is_new]), ceiling)
+        return Hits(np.append(head.rows, found.rows[is_new]), np.append(head.scores, scores))
 
 
-@kernel
-def _search(
-    starts: Ints,
-    documents: Ints,
-    counts: Floats,
-    half: Floats,
-    terms: Ints,
-    weights: Floats,
-    depth: int,
-) -> tuple[Ints, Floats]:
-    """Block by block. As in MaxScore (Turtle and Flood, 1995), terms that together cannot reach the floor, the
-    `depth`-th best score so far, bring no candidates. Unsigned positions spare Numba its test for negative ones.
-    """
-    by_weight, reach = np.argsort(weights), np.empty(len(terms))
-    reach[by_weight] = np.cumsum(weights[by_weight]) * (1 + 1e-9)
-    cursors, stops = starts[terms], starts[terms]
-    block, is_candidate, candidates = (
-        np.zeros(_BLOCK),
-        np.zeros(_BLOCK, np.bool_),
-        np.empty(_BLOCK + 1, np.uint16),
-    )
-    limit, found, floor = min(2 * depth, len(half)), 0, np.nextafter(0.0, 1.0)
-    rows, scores = np.empty(limit + _BLOCK + 1, np.int64), np.empty(limit + _BLOCK + 1)
-    for first in range(0, len(half), _BLOCK):
-        n_candidates = 0
-        for place in range(len(terms)):
-            at = cursors[place] = stops[place]
-            stops[place] += np.searchsorted(
-                documents[at : min(at + _BLOCK, starts[terms[place] + 1])], first + _BLOCK
-            )
-            if reach[place] >= floor:
-                for document in documents[at : stops[place]]:
-                    candidates[np.uint64(n_candidates)] = offset = document & (_BLOCK - 1)
-                    n_candidates += not is_candidate[offset]
-                    is_candidate[offset] = True
-        for place in range(len(terms) if n_candidates else 0):
-            some, weight = slice(cursors[place], stops[place]), weights[place]
-            for document, count in zip(documents[some], counts[some]):  # noqa: B905 - Numba has no strict
-                if is_candidate[document & (_BLOCK - 1)]:
-                    block[document & (_BLOCK - 1)] += weight * held(
-                        count, half[np.uint64(document)]
-                    )
-        for candidate in candidates[:n_candidates]:
-            rows[found], scores[found] = first + candidate, block[candidate]
-            found += block[candidate] >= floor
-            block[candidate], is_candidate[candidate] = 0, False
-        if found > limit:
-            floor, before, found = _kth_largest(scores[:found].copy(), depth), found, 0
-            for row in range(before):
-                rows[found], scores[found] = rows[row], scores[row]
-                found += scores[row] >= floor
-            if 2 * found > limit + depth:  # a large tie needs more room
-                limit = 2 * found
-                room = np.empty(limit + _BLOCK + 1 - found, np.int64)
-                rows, scores = (
-                    np.append(rows[:found], room),
-                    np.append(scores[:found], room.view(np.float64)),
-                )
-    return rows[:found], scores[:found]
+def _not_among(rows: Ints, others: Ints) -> Ints:
+    others = np.sort(others)
+    nearest = others[np.minimum(others.searchsorted(rows), len(others) - 1)]
+    return rows[nearest != rows]
 
 
-@kernel
-def _kth_largest(values: Floats, k: int) -> float:
-    """Quickselect without branches, which overwrites the values. Numba's own is slow where many are equal."""
-    size = len(values)
-    while True:
-        pivot, above, equal = values[size // 2], 0, 0
-        for at in range(size):
-            above += values[at] > pivot
-            equal += values[at] == pivot
-        if above < k <= above + equal:
-            return pivot
-        higher, kept = k <= above, 0
-        for at in range(size):
-            values[kept] = value = values[at]
-            kept += (value > pivot) if higher else (value < pivot)
-        size, k = kept, k if higher else k - above - equal
+def _best(hits: Hits, depth: int) -> Hits:
+    kept = best(hits.scores, depth, with_ties=True)
+    return Hits(hits.rows[kept], hits.scores[kept])

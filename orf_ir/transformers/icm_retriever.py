@@ -1,17 +1,20 @@
 """ICM as a first stage."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyterrier as pt
 
-from orf_ir.arrays import take
+from orf_ir.arrays import Floats, Ints, Texts, join_texts, take
 from orf_ir.icm.content import as_statistics
 from orf_ir.icm.feedback import Feedback
-from orf_ir.icm.retrieval import Search
+from orf_ir.icm.max_score import Hits
+from orf_ir.icm.retrieval import Search, SearchWithFeedback
 from orf_ir.icm.scoring import ICM
-from orf_ir.io.runs.frames import joined, text_column
+from orf_ir.index.lexicon import Lexicon
+from orf_ir.io.runs.frames import text_column
 from orf_ir.messages import count, note
 from orf_ir.ordering import rank_order
 from orf_ir.parameters import whole_number
@@ -27,14 +30,26 @@ from orf_ir.transformers.sources import ReadsDocuments
 from orf_ir.type_aliases import IndexLike
 
 
+class _Rankings(NamedTuple):
+    """Some queries' results, one query after another and best first."""
+
+    sizes: Ints
+    docnos: Texts
+    scores: Floats
+
+
 class ICMRetriever(ReadsDocuments):
-    """Retrieves by ICM from a whole `TermIndex`: the best of what `ICMScorer` would give every document.
+    """Retrieves from a whole `TermIndex` by the score of `ICMScorer`.
+
+    Without feedback, the results are exactly the best of all the documents. With it, the documents
+    that are scored are those that the query or its most useful expansion terms find.
 
     Args:
         index: a `TermIndex` or its folder.
-        num_results: the most documents for a query. One that shares nothing with it, or with its feedback, is left out.
-        feedback, length_scale, burstiness, feedback_terms, feedback_weight, smoothing: as for `ICMScorer`. Here
-            feedback finds documents that hold none of the query's terms.
+        num_results: the most documents for a query. A document that shares nothing with the
+            query, or with its feedback, is left out.
+        feedback, length_scale, burstiness, feedback_terms, feedback_weight, smoothing: as for
+            `ICMScorer`. Here feedback also finds documents that hold none of the query's terms.
     """
 
     def __init__(
@@ -65,7 +80,7 @@ class ICMRetriever(ReadsDocuments):
         """Retrieve.
 
         Args:
-            inp: queries with qid, and query or query_toks. In a text, `word^0.5` sets a word's weight.
+            inp: queries with qid, and query or query_toks. In a text, `word^0.5` sets a weight.
 
         Returns:
             The input's columns, and docno, score, rank and raw_score.
@@ -76,40 +91,48 @@ class ICMRetriever(ReadsDocuments):
         if not len(inp):
             return pd.DataFrame(columns=[*inp.columns, "docno", *RANKING_COLUMNS])
         refuse_repeated_queries(inp)
-        statistics, model, every = (
-            as_statistics(self._content().statistics),
-            self._settings(ICM),
-            np.arange(len(inp)),
-        )
-        queries, _ = model.prepare(statistics, queries_of(inp, every, every))
-        search, depth = (
-            Search(statistics, model, self._feedback()),
-            whole_number(self.num_results, "num_results"),
-        )
-        lexicon = statistics.docnos
+        statistics = as_statistics(self._content().statistics)
+        model = self._settings(ICM)
+        depth = whole_number(self.num_results, "num_results")
+        every_row = np.arange(len(inp))
+        queries, _ = model.prepare(statistics, queries_of(inp, every_row, every_row))
+        search = self._with_any_feedback(Search(statistics, model))
 
-        def retrieve(some: range) -> dict[str, Any]:
-            rows, scores = zip(*(search(queries[query], depth) for query in some), strict=True)
-            query, documents = np.repeat(some, list(map(len, rows))), np.concatenate(rows)
-            values = np.concatenate(scores)
-            order = rank_order(
-                query - some.start, [values, lambda: lexicon.ranks[documents]], None, depth
-            )
-            return {
-                "query": query[order],
-                "docno": take(lexicon.texts, documents[order]),
-                "value": values[order],
-            }
+        def retrieve(some: range) -> _Rankings:
+            hits = [search.top(queries[query], depth) for query in some]
+            return _ranked(hits, statistics.docnos, depth)
 
-        query, docnos, values = joined(
-            for_some_queries(retrieve, range(len(inp)), "retrieving")
-        ).values()
-        if len(empty := np.flatnonzero(np.bincount(query, minlength=len(inp)) == 0)):
-            note(
-                f"no document shares an informative term with {count(len(empty), 'query', 'queries')},"
-                f" such as qid {inp['qid'].iloc[empty[0]]!r}"
-            )
-        return in_order(inp, query, query, values, docno=text_column(docnos))
+        parts = list(for_some_queries(retrieve, range(len(inp)), "retrieving"))
+        sizes = np.concatenate([part.sizes for part in parts])
+        docnos = join_texts(part.docnos for part in parts)
+        scores = np.concatenate([part.scores for part in parts])
+        _note_empty_results(inp, sizes)
+        query = every_row.repeat(sizes)
+        return in_order(inp, query, query, scores, docno=text_column(docnos))
+
+    def _with_any_feedback(self, search: Search) -> Search | SearchWithFeedback:
+        settings = self._feedback()
+        if settings.feedback or settings.smoothing:
+            return SearchWithFeedback(search, settings)
+        return search
 
     def fuse_rank_cutoff(self, k: int) -> "ICMRetriever | None":
         return with_cutoff(self, k)
+
+
+def _ranked(hits: Sequence[Hits], docnos: Lexicon, depth: int) -> _Rankings:
+    sizes = np.array([len(one.rows) for one in hits])
+    query = np.arange(len(hits)).repeat(sizes)
+    rows = np.concatenate([one.rows for one in hits])
+    scores = np.concatenate([one.scores for one in hits])
+    # Ties go by docno, and the index knows each docno's place in their order.
+    order = rank_order(query, [scores, lambda: docnos.ranks[rows]], None, depth)
+    return _Rankings(np.minimum(sizes, depth), take(docnos.texts, rows[order]), scores[order])
+
+
+def _note_empty_results(topics: pd.DataFrame, sizes: Ints) -> None:
+    empty = np.flatnonzero(sizes == 0)
+    if len(empty):
+        queries = count(len(empty), "query", "queries")
+        example = topics["qid"].iloc[empty[0]]
+        note(f"no document shares an informative term with {queries}, such as qid {example!r}")
