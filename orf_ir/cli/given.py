@@ -24,7 +24,7 @@ class JudgedRuns(TypedDict):
 
 class Significance(TypedDict):
     test: Test
-    correction: Correction
+    correction: Correction | None
     alpha: float
     permutations: int | None
     seed: int

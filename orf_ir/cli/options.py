@@ -89,11 +89,16 @@ def add_significance(parser: ArgumentParser) -> None:
         "--test", type=_british_spelling, choices=get_args(Test), default="t", help="default: t"
     )
     group.add_argument(
-        "--correction", choices=get_args(Correction), default="holm", help="default: holm"
+        "--correction",
+        choices=get_args(Correction),
+        help="default: holm, or max for the randomisation test",
     )
     group.add_argument("--alpha", type=float, default=0.05, help="default: 0.05")
     group.add_argument(
-        "--permutations", type=int, metavar="N", help="default: 10,000, or more for many pairs"
+        "--permutations",
+        type=int,
+        metavar="N",
+        help="default: 10,000, or more where the correction needs them",
     )
     group.add_argument("--seed", type=int, default=0, help="default: 0")
 
