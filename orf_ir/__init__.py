@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from orf_ir.reports.inspection import Inspection as Inspection
     from orf_ir.reports.leaderboard import Leaderboard as Leaderboard
     from orf_ir.reports.report import Report as Report
+    from orf_ir.transformers.budget_reranker import BudgetReranker as BudgetReranker
     from orf_ir.transformers.features import Features as Features
     from orf_ir.transformers.fusion import Fusion as Fusion
     from orf_ir.transformers.icm_feedback import ICMFeedback as ICMFeedback
@@ -92,6 +93,7 @@ else:
         "Inspection": "orf_ir.reports.inspection",
         "Leaderboard": "orf_ir.reports.leaderboard",
         "Report": "orf_ir.reports.report",
+        "BudgetReranker": "orf_ir.transformers.budget_reranker",
         "Features": "orf_ir.transformers.features",
         "Fusion": "orf_ir.transformers.fusion",
         "ICMFeedback": "orf_ir.transformers.icm_feedback",
