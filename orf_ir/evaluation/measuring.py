@@ -94,13 +94,18 @@ def results_of(
     return Results.of([System.of(run) for run in runs], all_values, evaluator)
 
 
-def _give_notes(run: Run, measurement: Measurement) -> None:
+def note_reading(run: Run, repeats: int) -> None:
+    """Say where reading the run as trec_eval does may surprise the user."""
     if run.distances:
         note(
             f"{run.name}: scores rise with rank all through;"
             " like trec_eval, this puts the highest score first"
         )
-    note_repeats([run.name], np.array([measurement.repeats]))
+    note_repeats([run.name], np.array([repeats]))
+
+
+def _give_notes(run: Run, measurement: Measurement) -> None:
+    note_reading(run, measurement.repeats)
     if measurement.example_ids is not None and not measurement.shares_a_document:
         note(
             f"{run.name} shares no document with the qrels, so it scores 0:"

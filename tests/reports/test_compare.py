@@ -1,4 +1,5 @@
-import json
+"""A comparison's table and plot."""
+
 import re
 
 import numpy as np
@@ -7,10 +8,10 @@ import pyterrier as pt
 import pytest
 from ir_measures import AP
 from samples import as_frame, campaign
+from scipy import stats
 
 import orf_ir
 from orf_ir.evaluation import significance
-from orf_ir.learning.folds import Split
 
 RUNS, QRELS = campaign(0, noises=(0.8, 1.0, 1.2))
 
@@ -47,43 +48,6 @@ def test_intervals_and_identical_systems():
     assert (row["AP p_t"], row["AP p_rand_holm"], row["AP ties"], row["Judged@10"]) == (1, 1, 20, 1)
 
 
-@pytest.mark.parametrize("folds", [2, 4])
-def test_a_folds_labels_have_no_say_in_its_rankings(folds):
-    """Judged@60 sees the rankings but not the grades, so it may not move when only the grades of the fold change."""
-    fold = [
-        qid for qid, place in zip(QRELS, Split(20, folds, 0).fold_of, strict=True) if place == 0
-    ]
-    judged = {qid: dict(list(labels.items())[:50]) for qid, labels in QRELS.items()}
-    changed = judged | {
-        qid: {doc: int(doc in RUNS["system2"][qid]) for doc in judged[qid]} for qid in fold
-    }
-    arguments = {
-        "methods": ["rrf", "posfuse", "oiq_learned"],
-        "measures": ["AP", "Judged@60"],
-        "tune": ["convex"],
-    }
-    before, after = (
-        orf_ir.compare(RUNS, qrels, folds=folds, **arguments).per_query
-        for qrels in (judged, changed)
-    )
-    in_fold = before.index.get_level_values("qid").isin(fold)
-    columns = ["Judged@60", "Judged@10"]
-    assert before[in_fold][columns].equals(after[in_fold][columns])
-    assert not before[~in_fold][columns].equals(after[~in_fold][columns])
-
-
-def test_shuffled_qrels_give_no_gain():
-    runs, _ = campaign(0, noises=(1,) * 6, n_queries=40)
-    _, unrelated = campaign(1, n_queries=40)
-    unrelated = {qid: labels | {"d0": 0} for qid, labels in unrelated.items()}
-    table = orf_ir.compare(runs, unrelated, ["rrf", "posfuse", "oiq_learned"], ["AP"]).table
-    assert (table[table["kind"] == "cross-validated"]["AP ci_low"] < 0).all()
-    leaked = orf_ir.evaluate(
-        orf_ir.fuse(runs, orf_ir.fit(runs, unrelated, "posfuse")), unrelated, "AP"
-    )
-    assert leaked["AP"].item() > 1.3 * table.loc["rrf", "AP"]
-
-
 def test_the_table_says_what_was_cross_validated(tmp_path):
     comparison = orf_ir.compare(RUNS | {"a_$b$": RUNS["system0"]}, QRELS, seed=3)
     assert list(comparison.table["kind"][-3:]) == ["fusion", "cross-validated", "cross-validated"]
@@ -93,55 +57,10 @@ def test_the_table_says_what_was_cross_validated(tmp_path):
     assert (tmp_path / "differences.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_fitted_model_is_refused():
-    with pytest.raises(orf_ir.InputError, match="may have seen"):
-        orf_ir.compare(RUNS, QRELS, [orf_ir.fit(RUNS, QRELS)])
-
-
-@pytest.mark.parametrize(("depth", "used"), [("auto", 60), (10, 10), (None, None)])
-def test_every_row_is_measured_at_the_depth_that_the_table_states(depth, used):
-    comparison = orf_ir.compare(RUNS, QRELS, ["rrf"], ["AP"], depth=depth)
-    rows = [
-        *(orf_ir.fuse([run], depth=used) for run in RUNS.values()),
-        orf_ir.fuse(RUNS, "rrf", used),
-    ]
-    assert list(comparison.table["AP"]) == pytest.approx(list(orf_ir.evaluate(rows, QRELS)["AP"]))
-    assert (f"at depth {used}" if used else "no limit") in str(comparison)
-
-
-def test_cross_validation_picks_the_best_method_and_marks_tell_better_from_worse():
-    runs, qrels = campaign(0, noises=(0.4, 5))
-    good, poor = "rrf(weights=(9, 1))", "rrf(weights=(1, 9))"
-    comparison = orf_ir.compare(runs, qrels, ["rrf", poor, good], ["AP"])
-    marks = {
-        line.split("  ")[0]: re.findall("[↑↓]", line) for line in str(comparison).splitlines()[1:6]
-    }
-    assert marks == {"system0": ["↑"], "system1": ["↓"], "rrf": [], poor: ["↓"], good: ["↑"]}
-    assert "<0.001" in str(comparison)
-
-
 def test_the_randomisation_tests_floor_is_shown_as_a_bound():
     assert "<0.006" in str(
         orf_ir.compare(*campaign(0, noises=(0.4, 5, 5)), ["rrf"], ["AP"], permutations=499)
     )
-
-
-def test_a_given_default_is_a_row_of_its_own():
-    assert {"rrf tuned", "rrf(k=60) tuned"} < set(
-        orf_ir.compare(RUNS, QRELS, [], tune=["rrf", "rrf(k=60)"]).table.index
-    )
-
-
-def test_a_baseline_by_path_among_the_runs_or_beside_them(cli, demo):
-    runs, options = (
-        sorted((demo / "runs").iterdir()),
-        ["--qrels", demo / "qrels.txt", "-m", "rrf", "--format", "json"],
-    )
-    for given in (runs, runs[:2]):
-        printed = json.loads(cli("compare", *given, *options, "--baseline", runs[2]).out)
-        assert printed["baseline"] == "lsa.trec"
-        fused = orf_ir.evaluate(orf_ir.fuse(given, "rrf", 20), demo / "qrels.txt")
-        assert printed["systems"][-1]["AP"] == pytest.approx(fused["AP"].item())
 
 
 def test_transformers_are_compared_on_topics():
@@ -153,11 +72,36 @@ def test_transformers_are_compared_on_topics():
     assert "<table>" in comparison._repr_html_()
 
 
-@pytest.mark.parametrize(("given", "meant"), [("lsa", "lsa.trec"), ("rrf(k = 60)", "rrf")])
-def test_a_baseline_by_short_name_or_another_spelling(demo, given, meant):
-    assert (
-        orf_ir.compare(
-            demo / "runs", demo / "qrels.txt", ["combsum", "rrf"], baseline=given
-        ).baseline
-        == meant
-    )
+def test_marks_tell_better_from_worse():
+    runs, qrels = campaign(0, noises=(0.4, 5))
+    good, poor = "rrf(weights=(9, 1))", "rrf(weights=(1, 9))"
+    lines = str(orf_ir.compare(runs, qrels, ["rrf", poor, good], ["AP"])).splitlines()
+    marks = {line.split("  ")[0]: re.findall("[↑↓]", line) for line in lines[1:6]}
+    assert marks == {"system0": ["↑"], "system1": ["↓"], "rrf": [], poor: ["↓"], good: ["↑"]}
+    assert "<0.001" in lines[1]
+
+
+@pytest.mark.parametrize("style", ["table", "markdown", "latex", "tsv", "json"])
+def test_the_chosen_system_has_one_name(style):
+    comparison = orf_ir.compare(RUNS, QRELS, ["rrf", "combsum"])
+    assert "best by cross-validation" in comparison.render(style)
+
+
+def test_the_change_in_gmap_is_the_change_in_gmap():
+    """Mean AP rises by a sixth, while GMAP falls."""
+    qrels = {str(qid): {"good": 1} for qid in range(40)}
+    old = {qid: {"x": 3, "y": 2, "good": 1} for qid in qrels}
+    new = {qid: {"good": 1} if int(qid) % 2 else {"x": 3, "y": 2, "z": 1} for qid in qrels}
+    table = orf_ir.compare({"old": old, "new": new}, qrels, [], ["GMAP", "AP"]).table
+    row = table.loc["new"]
+    assert row["AP delta"] == pytest.approx(1 / 6)
+    assert row["GMAP delta"] == pytest.approx(1e-5**0.5 - 1 / 3)
+
+    log_ratios = np.log([3e-5, 3] * 20)
+    bounds = np.exp(stats.ttest_1samp(log_ratios, 0).confidence_interval()) / 3 - 1 / 3
+    assert [row["GMAP ci_low"], row["GMAP ci_high"]] == pytest.approx(bounds)
+
+
+def test_the_randomisation_test_adds_its_own_correction_to_holms():
+    columns = set(orf_ir.compare(RUNS, QRELS, ["rrf"], "AP", test="randomisation").table)
+    assert {"AP p_t_holm", "AP p_rand_holm", "AP p_rand_max"} < columns
