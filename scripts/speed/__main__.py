@@ -1,4 +1,4 @@
-"""Time every feature through each interface, beside its peers. Needs the `peers` extra and ORF_IR_DATA."""
+"""Time each feature beside its peers. Needs the `peers` extra and ORF_IR_DATA."""
 
 import argparse
 import sys
@@ -9,41 +9,50 @@ from importlib import import_module
 from scripts.common.reporting import print_rows
 from scripts.speed.timing import Row
 
+# Each section's module, and the function there that yields its rows.
 SECTIONS = {
-    "live": ("scripts.speed.live", "rows"),
-    "latency": ("scripts.speed.live", "latency_rows"),
-    "commands": ("scripts.speed.commands", "rows"),
-    "python": ("scripts.speed.frames", "rows"),
-    "text": ("scripts.speed.retrieval", "rows"),
-    "growth": ("scripts.speed.commands", "growth_rows"),
-    "large-index": ("scripts.speed.retrieval", "large_index_rows"),
-    "release": ("scripts.speed.release", "rows"),
-    "methods": ("scripts.speed.frames", "method_rows"),
+    "c-peers": ("c_peers", "rows"),
+    "commands": ("commands", "rows"),
+    "frames": ("frames", "rows"),
+    "live": ("live", "rows"),
+    "latency": ("live", "latency_rows"),
+    "retrieval": ("retrieval", "rows"),
+    "large-index": ("retrieval", "large_index_rows"),
+    "growth": ("commands", "growth_rows"),
+    "methods": ("frames", "method_rows"),
+    "release": ("release", "rows"),
 }
 
 
-def shown(rows: Iterator[Row | dict[str, str]]) -> Iterator[dict[str, str]]:
-    for row in rows:
-        if isinstance(row, tuple):
-            work, ours, peer, theirs = row
-            times = {"seconds": f"{ours:.3g}", "against": peer, "its seconds": f"{theirs:.3g}"}
-            row = {"work": work, **times, "ratio": f"{ours / theirs:.2g}"}
-        print(*row.values(), sep=" | ", file=sys.stderr)
-        yield row
+def as_cells(row: Row | dict[str, str]) -> dict[str, str]:
+    if isinstance(row, dict):
+        return row
+    work, ours, peer, theirs = row
+    return {
+        "work": work,
+        "seconds": f"{ours:.3g}",
+        "against": peer,
+        "its seconds": f"{theirs:.3g}",
+        "ratio": f"{ours / theirs:.2f}" if ours > 0.1 * theirs else f"{ours / theirs:.2g}",
+    }
+
+
+def measured(section: str) -> Iterator[dict[str, str]]:
+    """The section's rows. Each is also shown as soon as it is known."""
+    module, function = SECTIONS[section]
+    for row in getattr(import_module(f"scripts.speed.{module}"), function)():
+        cells = as_cells(row)
+        print(*cells.values(), sep=" | ", file=sys.stderr)
+        yield cells
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "sections",
-        nargs="*",
-        metavar="SECTION",
-        help=f"any of {', '.join(SECTIONS)} (default: all)",
-    )
+    known = ", ".join(SECTIONS)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{known} (default: all)")
     warnings.simplefilter("ignore")
     for section in parser.parse_args().sections or SECTIONS:
-        module, function = SECTIONS[section]
-        print_rows(shown(getattr(import_module(module), function)()), section)
+        print_rows(measured(section), section)
 
 
 if __name__ == "__main__":

@@ -15,87 +15,72 @@ import pathlib, sys, pandas
 for path in pathlib.Path(sys.argv[1]).iterdir():
     pandas.read_csv(path, sep=r"\\s+", header=None)
 """
-EVALUATE = """
-import pathlib, sys, ir_measures
-evaluator = ir_measures.evaluator([ir_measures.AP, ir_measures.nDCG @ 10], ir_measures.read_trec_qrels(sys.argv[2]))
-for path in pathlib.Path(sys.argv[1]).iterdir():
-    print(evaluator.calc_aggregate(ir_measures.read_trec_run(str(path))))
-"""
-# Each command, and the runs × topics × depth that it is given; then it gets a tenth of the topics.
+SHORT_LISTS = (3, 100_000, 5)
+# Each command, with the runs × topics × depth that it is given.
 GROWTH = [
     ("fuse", (5, 2000, 1000)),
-    ("fuse", (5, 20_000, 1000)),
     ("evaluate", (1, 1_000_000, 1)),
-    *(
-        (command, (3, 100_000, 5))
-        for command in ("fuse", "evaluate", "compare -m rrf -m oiq_copula", "leaderboard")
-    ),
-    *(
-        (command, (3, 100_000, 5))
-        for command in ("fit", "pool --budget 1000", "inspect", "explain --qid 1", "check")
-    ),
+    ("fuse", SHORT_LISTS),
+    ("evaluate", SHORT_LISTS),
+    ("compare -m rrf -m oiq_copula", SHORT_LISTS),
+    ("leaderboard", SHORT_LISTS),
+    ("fit", SHORT_LISTS),
+    ("pool --budget 1000", SHORT_LISTS),
+    ("inspect", SHORT_LISTS),
+    ("explain --qid 1", SHORT_LISTS),
+    ("check", SHORT_LISTS),
 ]
 
 
 def against_loading(name: str, folder: Path, commands: dict[str, list[object]]) -> Iterator[Row]:
-    ours = (process(ORF_IR, *command, folder) for command in commands.values())
-    *times, loading = side_by_side(*ours, process(sys.executable, "-c", LOAD, folder))
+    ours = [process(ORF_IR, *command, folder) for command in commands.values()]
+    *times, loading = side_by_side(*ours, process(sys.executable, "-c", LOAD, folder), repeats=3)
     for command, time in zip(commands, times, strict=True):
         yield f"{command}, {name}", time, "pandas only reading the files", loading
 
 
-def rows() -> Iterator[Row]:
-    def fusing(*methods: str) -> dict[str, list[object]]:
-        return {f"fuse -m {method}": ["fuse", "-m", method, "-o", OUTPUT] for method in methods}
+def fusing(*methods: str) -> dict[str, list[object]]:
+    return {f"fuse -m {method}": ["fuse", "-m", method, "-o", OUTPUT] for method in methods}
 
-    yield from against_loading(
-        "Robust03", unpacked("trec-robust03"), fusing("rrf", "oiq_copula", "uir", "copeland")
+
+def many_runs_row() -> Row:
+    """A randomisation test of 44,850 pairs, against the t-test of the same."""
+    shape = (300, 50, 100)
+    command = [ORF_IR, "leaderboard", synthetic(*shape), "--qrels", synthetic_qrels(*shape)]
+    ours, plain = side_by_side(
+        process(*command, "--test", "randomisation"), process(*command, "--test", "t"), repeats=3
     )
-    yield from against_loading(
-        "5 × 2000 × 1000", synthetic(5, 2000, 1000), fusing("rrf", "oiq_copula")
-    )
+    return "leaderboard --test randomisation, 300 × 50 × 100", ours, "--test t", plain
+
+
+def rows() -> Iterator[Row]:
+    yield from against_loading("Robust03", unpacked("trec-robust03"), fusing("uir", "copeland"))
     yield from against_loading("2 × 50 × 100", synthetic(2, 50, 100), fusing("oiq_copula"))
-    runs, qrels = (
-        unpacked("trec-dl19-official"),
-        data_folder() / "runs" / "trec-dl19-official" / "qrels.txt",
-    )
+    qrels = data_folder() / "runs" / "trec-dl19-official" / "qrels.txt"
     commands: dict[str, list[object]] = {
         "compare": ["compare", "--qrels", qrels],
         "leaderboard": ["leaderboard", "--qrels", qrels],
         "fit": ["fit", "--qrels", qrels, "-o", OUTPUT],
-        "pool": ["pool", "--budget", 300],
         "inspect": ["inspect"],
     }
-    yield from against_loading("DL19's 37 runs", runs, commands)
-    ours, theirs = side_by_side(
-        process(ORF_IR, "evaluate", runs, "--qrels", qrels),
-        process(sys.executable, "-c", EVALUATE, runs, qrels),
-    )
-    yield "evaluate, DL19's 37 runs", ours, "a loop over ir_measures", theirs
+    yield from against_loading("DL19's 37 runs", unpacked("trec-dl19-official"), commands)
+    yield many_runs_row()
 
 
-def arguments(command: str, shape: tuple[int, int, int]) -> list[object]:
+def on_synthetic_runs(command: str, shape: tuple[int, int, int]) -> list[object]:
     name, *options = command.split()
-    qrels = (
-        ["--qrels", synthetic_qrels(*shape)]
-        if name in ("evaluate", "compare", "leaderboard", "fit")
-        else []
-    )
-    return [
-        ORF_IR,
-        name,
-        synthetic(*shape),
-        *options,
-        *qrels,
-        *(["-o", OUTPUT] if name in ("fuse", "fit") else []),
-    ]
+    words: list[object] = [ORF_IR, name, synthetic(*shape), *options]
+    if name in ("evaluate", "compare", "leaderboard", "fit"):
+        words += ["--qrels", synthetic_qrels(*shape)]
+    if name in ("fuse", "fit"):
+        words += ["-o", OUTPUT]
+    return words
 
 
 def growth_rows() -> Iterator[dict[str, str]]:
     for command, (n_runs, n_topics, depth) in GROWTH:
-        whole, tenth = (
-            usage(*arguments(command, (n_runs, size, depth))) for size in (n_topics, n_topics // 10)
-        )
+        whole = usage(*on_synthetic_runs(command, (n_runs, n_topics, depth)), repeats=1)
+        tenth = usage(*on_synthetic_runs(command, (n_runs, n_topics // 10, depth)))
         yield {
             "command": command,
             "input": f"{n_runs} × {n_topics:,} × {depth}",

@@ -1,75 +1,96 @@
-"""Indexing, retrieval and re-scoring against bm25s with its Numba backend."""
+"""Indexing and retrieval against bm25s with its Numba backend, and against PISA."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import bm25s
 import pandas as pd
 import Stemmer
 
 import orf_ir
-from scripts.common.collections import Collection, data_folder
+from scripts.speed import corpora
 from scripts.speed.commands import ORF_IR
-from scripts.speed.timing import Row, seconds, side_by_side, usage
+from scripts.speed.corpora import Corpus
+from scripts.speed.timing import seconds, side_by_side, usage
 from scripts.speed.workloads import SCRATCH, zipf_texts
 
-MS_MARCO_PASSAGES, _PART = 8_800_000, 100_000
+MS_MARCO_PASSAGES = 8_800_000
+_PASSAGES_AT_ONCE = 100_000
 
 
 def tokenise(texts: list[str]) -> object:
-    return bm25s.tokenize(
-        texts, stopwords="en", stemmer=Stemmer.Stemmer("english"), show_progress=False
-    )
+    stemmer = Stemmer.Stemmer("english")
+    return bm25s.tokenize(texts, stopwords="en", stemmer=stemmer, show_progress=False)
 
 
-def measure(name: str, texts: list[str], queries: list[str]) -> Iterator[Row]:
-    documents = [{"docno": str(number), "text": text} for number, text in enumerate(texts)]
-    index, peer = orf_ir.TermIndex(overwrite=True), bm25s.BM25(backend="numba")
-    builds = (
-        (lambda: index.index(documents)),
-        (lambda: peer.index(tokenise(texts), show_progress=False)),
-    )
-    ours, theirs = side_by_side(*builds) if len(texts) < _PART else map(seconds, builds)
-    yield f"index {name}", ours, "bm25s", theirs
+class Engines:
+    """One corpus in each engine's index."""
 
-    topics = pd.DataFrame({"qid": list(map(str, range(len(queries)))), "query": queries})
-    results = index.retriever()(topics)
-    works = {
-        "retrieve": lambda: index.retriever()(topics),
-        "retrieve with feedback": lambda: index.retriever(feedback=10)(topics),
-        "ICMScorer": lambda: orf_ir.ICMScorer(index)(results),
-    }
-    *times, theirs = side_by_side(
-        *works.values(),
-        lambda: peer.retrieve(tokenise(queries), k=1000, n_threads=-1, show_progress=False),
+    def __init__(self, corpus: Corpus) -> None:
+        from pyterrier_pisa import PisaIndex
+
+        documents = [{"docno": str(row), "text": text} for row, text in enumerate(corpus.texts)]
+        self.ours = orf_ir.TermIndex()
+        self.bm25s = bm25s.BM25(backend="numba")
+        self.pisa = PisaIndex(str(SCRATCH / corpus.name), text_field="text", threads=os.cpu_count())
+        self.our_seconds = seconds(partial(self.ours.index, documents))
+        self.bm25s_seconds = seconds(partial(self._index_with_bm25s, corpus.texts))
+        self.pisa.index(documents)
+
+    def _index_with_bm25s(self, texts: list[str]) -> None:
+        self.bm25s.index(tokenise(texts), show_progress=False)
+
+    def search_with_bm25s(self, queries: list[str], depth: int) -> object:
+        return self.bm25s.retrieve(tokenise(queries), k=depth, n_threads=-1, show_progress=False)
+
+
+def retrieval_row(engines: Engines, queries: list[str]) -> dict[str, str]:
+    """Our time over the peer's, for each depth, and with feedback."""
+    topics = pd.DataFrame({"qid": map(str, range(len(queries))), "query": queries})
+    cells = {}
+    for depth in (10, 1000):
+        works: list[Callable[[], object]] = [
+            partial(engines.ours.retriever(num_results=depth), topics),
+            partial(engines.search_with_bm25s, queries, depth),
+            partial(engines.pisa.bm25(num_results=depth), topics),
+        ]
+        ours, with_bm25s, with_pisa = side_by_side(*works)
+        cells[f"top {depth}: ms"] = f"{1000 * ours / len(queries):.3f}"
+        cells[f"top {depth}: over bm25s"] = f"{ours / with_bm25s:.2f}"
+        cells[f"top {depth}: over PISA"] = f"{ours / with_pisa:.2f}"
+    ours, with_bm25s = side_by_side(
+        partial(engines.ours.retriever(feedback=10), topics),
+        partial(engines.search_with_bm25s, queries, 1000),
         repeats=3,
     )
-    for work, time in zip(works, times, strict=True):
-        yield f"{work}, {name}, {len(queries)} queries", time, "bm25s retrieving", theirs
+    cells["feedback: over bm25s"] = f"{ours / with_bm25s:.1f}"
+    return cells
 
 
-def rows() -> Iterator[Row]:
-    vaswani = Collection(data_folder() / "collections" / "vaswani")
-    yield from measure(
-        "Vaswani",
-        [document["text"] for document in vaswani.documents()],
-        list(vaswani.topics["query"]),
-    )
-    texts = [text for seed in range(10) for text in zipf_texts(_PART, 56, seed)]
-    yield from measure("1M synthetic passages", texts, zipf_texts(500, 6, 99))
+def rows() -> Iterator[dict[str, str]]:
+    makers = corpora.real_text, corpora.long_documents, corpora.real_passages, corpora.zipf_passages
+    for make in makers:
+        corpus = make()
+        engines = Engines(corpus)
+        indexing = f"{engines.our_seconds / engines.bm25s_seconds:.2f}"
+        for length, queries in corpus.queries.items():
+            names = {"collection": corpus.name, "queries": length}
+            yield names | retrieval_row(engines, queries) | {"indexing: over bm25s": indexing}
 
 
 def large_index_rows() -> Iterator[dict[str, str]]:
-    with (path := SCRATCH / "passages.tsv").open("w") as file:
-        for first in range(0, MS_MARCO_PASSAGES, _PART):
-            file.writelines(
-                f"{number}\t{text}\n"
-                for number, text in enumerate(zipf_texts(_PART, 56, first), first)
-            )
-    used = usage(ORF_IR, "index", path, "-o", SCRATCH / "terms", repeats=1)
-    size = sum(file.stat().st_size for file in (SCRATCH / "terms").rglob("*")) / 2**30
-    figures = {
+    passages = SCRATCH / "passages.tsv"
+    with passages.open("w") as file:
+        for first in range(0, MS_MARCO_PASSAGES, _PASSAGES_AT_ONCE):
+            texts = zipf_texts(_PASSAGES_AT_ONCE, 56, seed=first)
+            file.writelines(f"{docno}\t{text}\n" for docno, text in enumerate(texts, first))
+    folder = SCRATCH / "terms"
+    used = usage(ORF_IR, "index", passages, "-o", folder, repeats=1)
+    bytes_on_disk = sum(file.stat().st_size for file in folder.rglob("*"))
+    yield {
+        "work": "orf-ir index, 8.8M Zipf passages of 56 words",
         "seconds": f"{used.seconds:.0f}",
         "peak GiB": f"{used.peak_gib:.2f}",
-        "GiB on disk": f"{size:.1f}",
+        "GiB on disk": f"{bytes_on_disk / 2**30:.1f}",
     }
-    yield {"work": "orf-ir index, 8.8M synthetic passages of 56 words", **figures}

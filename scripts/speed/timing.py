@@ -5,11 +5,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from statistics import median
 from time import perf_counter
 from typing import NamedTuple
 
-Row = tuple[str, float, str, float]  # the work, our seconds, the peer, its seconds
+Row = tuple[str, float, str, float]  # This is the work, our seconds, the peer and its seconds.
 
 # A child's peak memory starts from its parent's, so a small process stands between.
 _METER = """
@@ -33,23 +34,25 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def side_by_side(*works: Callable[[], object], repeats: int = 5) -> list[float]:
-    """Median seconds of each. They take turns, so that a busy spell slows all; the first turn only warms up."""
+    """The median seconds of each, after a turn to warm up.
+
+    They take turns, so that a busy spell of the machine slows them all.
+    """
     turns = [[seconds(work) for work in works] for _ in range(repeats + 1)]
     return [median(times) for times in zip(*turns[1:], strict=True)]
 
 
 def process(*command: object, **environment: str) -> Callable[[], object]:
-    return lambda: subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, env=os.environ | environment
-    )
+    words = [str(word) for word in command]
+    variables = os.environ | environment
+    return partial(subprocess.run, words, check=True, capture_output=True, env=variables)
 
 
 def usage(*command: object, repeats: int = 3) -> Usage:
-    """Of the median run."""
-    outputs = [
-        subprocess.check_output(
-            [sys.executable, "-c", _METER, *map(str, command)], stderr=subprocess.DEVNULL
-        )
-        for _ in range(repeats)
-    ]
-    return sorted(Usage(*json.loads(output)) for output in outputs)[repeats // 2]
+    """The time and the peak memory of the median run."""
+    metered = [sys.executable, "-c", _METER, *map(str, command)]
+    runs = []
+    for _ in range(repeats):
+        output = subprocess.check_output(metered, stderr=subprocess.DEVNULL)
+        runs.append(Usage(*json.loads(output)))
+    return sorted(runs)[repeats // 2]

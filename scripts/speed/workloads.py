@@ -1,5 +1,6 @@
 """Inputs for the benchmark, as plain files in one scratch folder."""
 
+import math
 import os
 import shutil
 from functools import cache
@@ -31,40 +32,52 @@ def unpacked(name: str) -> Path:
 
 @cache
 def synthetic(n_runs: int, n_queries: int, depth: int) -> Path:
-    """Runs with 7-digit ids. Each lists a noisy top third of a query's candidates, and has its own order of queries."""
+    """A folder of runs with seven-digit docnos. Each has its queries in an order of its own."""
     folder = SCRATCH / f"{n_runs}x{n_queries}x{depth}"
     folder.mkdir()
-    firsts = np.random.default_rng(0).integers(0, 9_000_000, n_queries)
+    first_docnos = np.random.default_rng(0).integers(0, 9_000_000, n_queries)
+    n_blocks = math.ceil(n_queries * depth / _BLOCK_ROWS)
     options = csv.WriteOptions(include_header=False, delimiter=" ", quoting_style="none")
     for run in range(n_runs):
-        rng = np.random.default_rng(run + 1)
+        random = np.random.default_rng(run + 1)
         with (folder / f"run{run}").open("wb") as file:
-            for queries in np.array_split(
-                rng.permutation(n_queries), -(-n_queries * depth // _BLOCK_ROWS)
-            ):
-                scores = rng.normal(np.linspace(21, 20, 3 * depth), 1, (len(queries), 3 * depth))
-                top = np.argsort(-scores, axis=1)[:, :depth]
-                columns = [
-                    np.repeat(queries, depth),
-                    pa.repeat("Q0", top.size),
-                    (1_000_000 + (firsts[queries, None] + top * 2749) % 9_000_000).ravel(),
-                    np.tile(np.arange(1, depth + 1), len(queries)),
-                    np.take_along_axis(scores, top, axis=1).round(6).ravel(),
-                    pa.repeat(f"run{run}", top.size),
-                ]
-                csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
-    os.sync()  # or the first timing would share the disk with these writes
+            for queries in np.array_split(random.permutation(n_queries), n_blocks):
+                block = _rankings(queries, first_docnos[queries], depth, f"run{run}", random)
+                csv.write_csv(block, file, options)
+    # Otherwise the first timing would share the disk with these writes.
+    os.sync()
     return folder
+
+
+def _rankings(
+    queries: np.ndarray, first_docnos: np.ndarray, depth: int, tag: str, random: np.random.Generator
+) -> pa.Table:
+    """Each ranking is a noisy top third of its query's candidates."""
+    n_candidates = 3 * depth
+    scores = random.normal(np.linspace(21, 20, n_candidates), 1, (len(queries), n_candidates))
+    top = np.argsort(-scores, axis=1)[:, :depth]
+    docnos = 1_000_000 + (first_docnos[:, None] + top * 2749) % 9_000_000
+    columns = {
+        "qid": np.repeat(queries, depth),
+        "iteration": pa.repeat("Q0", top.size),
+        "docno": docnos.ravel(),
+        "rank": np.tile(np.arange(1, depth + 1), len(queries)),
+        "score": np.take_along_axis(scores, top, axis=1).round(6).ravel(),
+        "tag": pa.repeat(tag, top.size),
+    }
+    return pa.table(columns)
 
 
 @cache
 def synthetic_qrels(n_runs: int, n_queries: int, depth: int) -> Path:
-    """One in fifty of the first run's documents are relevant, and at least one for each query."""
+    """One in fifty of the first run's documents is relevant, and at least one for each query."""
     folder = synthetic(n_runs, n_queries, depth)
-    run = pd.read_csv(folder / "run0", sep=" ", header=None).sample(frac=1, random_state=0)
-    run.groupby(0).head(max(1, depth // 50)).sort_values(0)[[0, 1, 2]].assign(label=1).to_csv(
-        path := folder.with_suffix(".qrels"), sep=" ", header=False, index=False
-    )
+    names = ["qid", "iteration", "docno"]
+    run = pd.read_csv(folder / "run0", sep=" ", names=names, usecols=range(3))
+    shuffled = run.sample(frac=1, random_state=0)
+    relevant = shuffled.groupby("qid").head(max(1, depth // 50)).sort_values("qid")
+    path = folder.with_suffix(".qrels")
+    relevant.assign(label=1).to_csv(path, sep=" ", header=False, index=False)
     return path
 
 
@@ -72,7 +85,5 @@ def zipf_texts(number: int, words: int, seed: int) -> list[str]:
     random = np.random.default_rng(seed)
     vocabulary = np.array([f"w{rank}" for rank in range(200_000)], object)
     chances = 1 / (np.arange(len(vocabulary)) + 20)
-    return [
-        " ".join(text)
-        for text in random.choice(vocabulary, (number, words), p=chances / chances.sum())
-    ]
+    texts = random.choice(vocabulary, (number, words), p=chances / chances.sum())
+    return [" ".join(text) for text in texts]
