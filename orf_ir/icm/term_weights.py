@@ -9,14 +9,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy import sparse
 
-from orf_ir.arrays import Bools, Floats, Ints, offsets_of, sorted_rows, spans
+from orf_ir.arrays import Bools, Floats, Ints, sorted_rows
 from orf_ir.compiled import kernel
 from orf_ir.icm.queries import Query
 from orf_ir.index.statistics import Statistics
 from orf_ir.information.units import bits
 
 BURSTINESS = 0.75
-_SLOTS = 1 << 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +78,9 @@ class TermWeights:
 
     def information(self, terms: Ints) -> Floats:
         """Each term's information when it is held fully."""
+        if terms.max(initial=0) < len(self.full):
+            return self.full.take(terms)
         known = terms < len(self.full)
-        if known.all():
-            return self.full[terms]
         information = np.full(len(terms), self.unseen)
         information[known] = self.full[terms[known]]
         return information
@@ -95,33 +94,78 @@ class TermWeights:
 
     def shared(self, query: Query) -> Floats:
         """For each document, the weighted sum of its information on the query's terms."""
+        if not len(query.terms):
+            return np.zeros(len(self.rows))
         weights = query.weights * self.information(query.terms)
-        counts = self.counts
-        return _shared(
-            counts.indptr, counts.indices, counts.data, self.rows, self.half, query.terms, weights
-        )
+        term_at, weight_at = _term_table(query.terms, weights)
+        return _shared(*self._matrix, self.rows, self.half, term_at, weight_at)
 
     def entries(self, positions: Ints) -> tuple[Ints, Ints, Floats]:
         """For some documents: where each one's terms start, the terms, and their memberships."""
-        rows = self.rows[positions]
-        starts = self.counts.indptr[rows]
-        sizes = self.counts.indptr[rows + 1] - starts
-        cells = spans(starts, sizes)
-        counts = self.counts.data[cells].astype(np.float64)
-        membership = counts / (counts + self.half[positions].repeat(sizes))
-        return offsets_of(sizes), self.counts.indices[cells], membership
+        return _entries(*self._matrix, self.rows[positions], self.half[positions])
 
     def cosines(self, positions: Ints) -> Floats:
         """The cosine of each pair of some of the documents, in float32, with 0 on the diagonal."""
         offsets, terms, membership = self.entries(positions)
-        weights = membership * self.information(terms)
-        document = np.arange(len(positions), dtype=np.uint32).repeat(np.diff(offsets))
-        lengths = np.sqrt(np.bincount(document, weights * weights, len(positions)))
-        lengths[lengths == 0] = 1
-        weights /= lengths[document]
-        by_term, sorted_terms = sorted_rows(terms.astype(np.int64))
-        lower = _inner_products(sorted_terms, document[by_term], weights[by_term], len(positions))
-        return (lower + lower.T).astype(np.float32)
+        documents, weights = _unit_entries(offsets, membership * self.information(terms))
+        by_term, sorted_terms = sorted_rows(terms)
+        products = _inner_products(
+            sorted_terms, documents.take(by_term), weights.take(by_term), len(positions)
+        )
+        lower = products.astype(np.float32)
+        return lower + lower.T
+
+    @property
+    def _matrix(self) -> tuple[Ints, Ints, Floats]:
+        """The counts as kernels take them. Numba is faster with unsigned numbers as indices."""
+        offsets, terms = self.counts.indptr, self.counts.indices
+        return offsets.view(f"u{offsets.itemsize}"), terms, self.counts.data
+
+
+@kernel
+def held(count: float, half: float) -> float:
+    """How far a document holds a term."""
+    return count / (count + half)
+
+
+@kernel
+def _entries(
+    offsets: Ints, terms: Ints, counts: Floats, rows: Ints, half: Floats
+) -> tuple[Ints, Ints, Floats]:
+    starts = np.zeros(len(rows) + 1, np.int64)
+    starts[1:] = np.cumsum(offsets[rows + 1] - offsets[rows])
+    own_terms, membership = np.empty(starts[-1], np.int64), np.empty(starts[-1])
+    for place, row in enumerate(rows):
+        source = slice(offsets[row], offsets[row + 1])
+        target = slice(starts[place], starts[place + 1])
+        _copy_row(terms[source], counts[source], half[place], own_terms[target], membership[target])
+    return starts, own_terms, membership
+
+
+@kernel
+def _copy_row(terms: Ints, counts: Floats, half: float, to_terms: Ints, membership: Floats) -> None:
+    for cell in range(len(terms)):
+        to_terms[cell] = terms[cell]
+        membership[cell] = held(counts[cell], half)
+
+
+@kernel
+def _term_table(terms: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Distinct terms and their weights, each at the position that its last few bits give.
+
+    The table is the smallest in which no two terms meet. One as wide as the vocabulary would not
+    stay in the processor's cache.
+    """
+    size = 1
+    while True:
+        size *= 2
+        slots = terms & (size - 1)
+        term_at = np.full(size, -1, np.int32)
+        term_at[slots] = terms
+        if (term_at[slots] == terms).all():
+            weight_at = np.empty(size)
+            weight_at[slots] = weights
+            return term_at, weight_at
 
 
 @kernel
@@ -131,28 +175,39 @@ def _shared(
     counts: Floats,
     rows: Ints,
     half: Floats,
-    wanted: Ints,
-    weights: Floats,
+    term_at: Ints,
+    weight_at: Floats,
 ) -> Floats:
-    # A small hash table, where one as wide as the vocabulary would miss the cache.
-    latest, earlier = np.full(_SLOTS, -1, np.int32), np.empty(len(wanted), np.int32)
-    for at in range(len(wanted)):
-        earlier[at], latest[wanted[at] & (_SLOTS - 1)] = latest[wanted[at] & (_SLOTS - 1)], at
+    last_bits = len(term_at) - 1
+    matches = np.empty(len(term_at) + 1, np.uint64)
     shared = np.zeros(len(rows))
-    for place in range(len(rows)):
-        own = slice(offsets[rows[place]], offsets[rows[place] + 1])
-        for term, count in zip(terms[own], counts[own]):  # noqa: B905 - Numba has no strict
-            at = latest[term & (_SLOTS - 1)]
-            while at >= 0:
-                if wanted[at] == term:
-                    shared[place] += weights[at] * held(count, half[place])
-                at = earlier[at]
+    for place, row in enumerate(rows):
+        # Matches are listed without a branch, which the processor could not predict.
+        n_matches = np.uint64(0)
+        for cell in range(offsets[row], offsets[row + 1]):
+            matches[n_matches] = cell
+            n_matches += np.uint64(term_at[np.uint64(terms[cell] & last_bits)] == terms[cell])
+        total = 0.0
+        for cell in matches[:n_matches]:
+            weight = weight_at[np.uint64(terms[cell] & last_bits)]
+            total += weight * held(counts[cell], half[place])
+        shared[place] = total
     return shared
 
 
 @kernel
-def held(count: float, half: float) -> float:
-    return count / (count + half)
+def _unit_entries(offsets: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Each entry's document, and the weights, scaled in place so that each document has length 1."""
+    documents = np.empty(len(weights), np.uint32)
+    for document in range(len(offsets) - 1):
+        documents[offsets[document] : offsets[document + 1]] = document
+        own = weights[offsets[document] : offsets[document + 1]]
+        squares = 0.0
+        for weight in own:
+            squares += weight * weight
+        if squares > 0:
+            own /= np.sqrt(squares)
+    return documents, weights
 
 
 @kernel
@@ -163,6 +218,7 @@ def _inner_products(terms: Ints, documents: Ints, weights: Floats, size: int) ->
     for entry in range(len(terms)):
         if terms[entry] != terms[first]:
             first = entry
-        for earlier in range(first, entry):
-            products[documents[entry], documents[earlier]] += weights[entry] * weights[earlier]
+        row, weight = products[documents[entry]], weights[entry]
+        for earlier in range(np.uint64(first), np.uint64(entry)):
+            row[documents[earlier]] += weight * weights[earlier]
     return products
