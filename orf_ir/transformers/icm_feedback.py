@@ -97,7 +97,7 @@ class ICMFeedback(ReadsDocuments):
 
         results = list(for_each_query(rescore, range(len(candidates.qids)), "feedback"))
         reader.content.report(sum((coverage for _, coverage in results), Coverage()))
-        return candidates.reranked(inp, np.concatenate([scores for scores, _ in results]))
+        return candidates.reranked(np.concatenate([scores for scores, _ in results]))
 
     def explain(
         self, results: pd.DataFrame, qid: Id, qrels: QrelsLike | None = None
@@ -156,9 +156,11 @@ class _FrameReader:
     """Reads each query's documents from the content, and from the frame's own columns."""
 
     def __init__(self, results: pd.DataFrame, content: Content, text_field: str | None) -> None:
-        _refuse_missing_scores(results)
         self.content = content
         self.candidates = GroupedResults(results)
+        # A missing score has become -inf there.
+        if self.candidates.keys[0].min(initial=0) == -np.inf:
+            _refuse_missing_scores(results)
         self._results = results
         self._text_weights = text_columns(content.statistics, text_field, results)
         self._reads_vectors = content.vectors is None and DOC_VEC in results.columns

@@ -125,7 +125,7 @@ class ICMScorer(ReadsDocuments):
             np.zeros(size) if scores is None else scores
             for scores, size in zip(scored, sizes, strict=True)
         ]
-        return candidates.reranked(inp, np.concatenate(values))
+        return candidates.reranked(np.concatenate(values))
 
     @property
     def _uses_vectors(self) -> bool:

@@ -2,9 +2,10 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import fields
 from inspect import signature
 from itertools import chain
-from typing import TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,15 +15,19 @@ from pandas.api.extensions import ExtensionArray
 
 from orf_ir.arrays import Floats, Ints, Texts, offsets_of, positions_within, take, to_numpy
 from orf_ir.icm.embeddings import stacked_vectors
-from orf_ir.io.parsing.rows import as_numbers, frame_ids
+from orf_ir.io.parsing.rows import as_ids, as_numbers, frame_ids
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
 from orf_ir.threads import in_threads
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
 Column: TypeAlias = pd.Series | ExtensionArray | np.ndarray
 
 
 T = TypeVar("T")
+Settings = TypeVar("Settings", bound="DataclassInstance")
 Retriever = TypeVar("Retriever", bound=pt.Transformer)
 
 # Without a help_url, drawing a schematic downloads PyTerrier's documentation index.
@@ -41,12 +46,12 @@ class Step(pt.Transformer):
     def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, object]:
         return {"label": type(self).__name__, "help_url": HELP_URL}
 
-    def _settings(self, kind: Callable[..., T], **others: object) -> T:
-        """A value of `kind`, made from the attributes that have the names of its parameters.
+    def _settings(self, kind: type[Settings], **others: object) -> Settings:
+        """A value of the dataclass `kind`, made from the attributes that are named as its fields.
 
         They are read at each use, since grid search sets attributes.
         """
-        names = [name for name in signature(kind).parameters if hasattr(self, name)]
+        names = [field.name for field in fields(kind) if hasattr(self, field.name)]
         own = {name: getattr(self, name) for name in names}
         return kind(**(own | others))
 
@@ -91,11 +96,13 @@ class GroupedResults:
     """
 
     def __init__(self, results: pd.DataFrame) -> None:
-        encoded = frame_ids(results, "qid").dictionary_encode()
+        # pandas takes longer to hand over a column than we take to use it, so we ask once.
+        self._columns: dict[str, pd.Series] = dict(results.items())
+        encoded = as_ids(self._columns["qid"], "column 'qid'").dictionary_encode()
         self.qids: Texts = encoded.dictionary
         self.query: Ints = to_numpy(encoded.indices)
-        self.keys = _ranking_keys(results)
-        docnos = frame_ids(results, "docno")
+        self.keys = _ranking_keys(self._columns)
+        docnos = as_ids(self._columns["docno"], "column 'docno'")
         self.order = rank_order(self.query, self.keys, docnos)
         self.docnos: Texts = take(docnos, self.order)
         self.starts = offsets_of(np.bincount(self.query))
@@ -114,22 +121,22 @@ class GroupedResults:
         least_significant_first = [-key[rows] for key in reversed(self.keys)]
         self.order[self.rows(query)] = rows[np.lexsort(least_significant_first)]
 
-    def reranked(self, results: pd.DataFrame, values: Floats) -> pd.DataFrame:
+    def reranked(self, values: Floats) -> pd.DataFrame:
         """The frame ranked by `values`, which follow `order`. Ties stay in that order."""
         query = self.query[self.order]
         better = best_first(query, values)
-        return in_order(results, self.order[better], query, values[better])
+        return in_order(self._columns, self.order[better], query, values[better])
 
 
-def _ranking_keys(results: pd.DataFrame) -> list[Floats]:
+def _ranking_keys(columns: Mapping[str, pd.Series]) -> list[Floats]:
     """Higher is better in each key, and a missing value is worst."""
     keys = []
-    if "score" in results.columns:
-        keys.append(as_numbers(results["score"], "column 'score'"))
-    if "rank" in results.columns:
-        keys.append(-as_numbers(results["rank"], "column 'rank'"))
+    if "score" in columns:
+        keys.append(as_numbers(columns["score"], "column 'score'"))
+    if "rank" in columns:
+        keys.append(-as_numbers(columns["rank"], "column 'rank'"))
     if not keys:
-        return [np.zeros(len(results))]
+        return [np.zeros(len(columns["qid"]))]
     return [np.where(np.isnan(key), -np.inf, key) for key in keys]
 
 
@@ -157,10 +164,10 @@ def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Key) -> pd.Data
 
 
 def in_order(
-    frame: pd.DataFrame, rows: Ints, query: Ints, values: Floats, **new_columns: Column
+    frame: pd.DataFrame | Mapping[str, pd.Series], rows: Ints, query: Ints, values: Floats, **new_columns: Column
 ) -> pd.DataFrame:
     """Some rows of a frame as a ranking. `query`, `values` and any new columns follow `rows`."""
-    columns = dict.fromkeys(frame.columns)
+    columns = dict.fromkeys(frame)
     for name in columns:
         if name not in RANKING_COLUMNS:
             columns[name] = taken(frame[name], rows)
