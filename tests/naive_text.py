@@ -35,46 +35,49 @@ class Naive:
         return {docno: icm(self.outcome(docno)) for docno in docnos}
 
     def matrix(self, docnos):
-        """Documents × the terms that more than one document of the collection holds, and then the others."""
-        terms = sorted(self.df, key=lambda term: self.df[term] == 1)
-        return np.array(
-            [[held.get(term, 0) for term in terms] for held in map(self.outcome, docnos)]
-        )
+        """Documents × terms, holding each document's information on each term."""
+        outcomes = [self.outcome(docno) for docno in docnos]
+        return np.array([[held.get(term, 0) for term in self.df] for held in outcomes])
 
 
 def units(rows):
     return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
 
-def excess(cosines):
+def cosine_z_scores(rows):
+    cosines = units(rows) @ units(rows).T
     apart = ~np.eye(len(cosines), dtype=bool)
-    above = np.where(apart, cosines - cosines[apart].mean(), 0)
-    return above / np.sqrt((above**2).mean())
+    centred = np.where(apart, cosines - cosines[apart].mean(), 0)
+    return centred / np.sqrt((centred**2).mean())
 
 
 def feedback(
     scores, terms, vectors, documents=10, n_terms=100, weight=0.45, share=0.45, smoothing=0.7
 ):
-    """For at most 1000 candidates with distinct scores, whose terms each occur in several documents."""
-    share = 0 if vectors is None else 1 if terms is None else share
-    standing, ranks = zscore(scores), rankdata(-scores)
-    trust = np.where(ranks <= documents, np.exp(standing - standing.max()) / ranks, 0)
-    sides = []
+    """For at most 1000 candidates with distinct scores, where no term is in only one document."""
+    incoming, ranks = zscore(scores), rankdata(-scores)
+    document_weights = np.where(ranks <= documents, np.exp(incoming - incoming.max()) / ranks, 0)
+    if vectors is None:
+        share = 0
+    elif terms is None:
+        share = 1
+
+    sources = []
     if terms is not None:
-        wanted = trust @ terms
-        wanted[rankdata(-wanted, method="min") > n_terms] = 0
-        sides.append((1 - share, terms, wanted))
+        expansion = document_weights @ terms
+        expansion[rankdata(-expansion, method="min") > n_terms] = 0
+        sources.append((1 - share, terms, expansion))
     if vectors is not None:
         vectors = units(vectors - vectors.mean(axis=0))
-        sides.append((share, vectors, trust @ vectors))
-    standing = zscore(
-        (1 - weight) * standing
-        + weight * sum(part * zscore(rows @ mix) for part, rows, mix in sides)
-    )
-    top, result = np.argsort(-standing)[:200], standing.copy()
-    nearness = sum(part * excess(units(rows[top]) @ units(rows[top]).T) for part, rows, _ in sides)
-    for document, near in zip(top, nearness, strict=True):
-        pulls = np.where(rankdata(-near, method="min") <= 10, near.clip(0) ** 2, 0)
-        move = pulls @ (standing[top] - standing[document]) / (pulls.sum() + 20)
-        result[document] += smoothing * move * (0.3 if move < 0 else 1)
-    return result
+        sources.append((share, vectors, document_weights @ vectors))
+    evidence = sum(part * zscore(rows @ wanted) for part, rows, wanted in sources)
+    mixed = zscore((1 - weight) * incoming + weight * evidence)
+
+    top = np.argsort(-mixed)[:200]
+    similarities = sum(part * cosine_z_scores(rows[top]) for part, rows, _ in sources)
+    smoothed = mixed.copy()
+    for document, similarity in zip(top, similarities, strict=True):
+        pulls = np.where(rankdata(-similarity, method="min") <= 10, similarity.clip(0) ** 2, 0)
+        move = pulls @ (mixed[top] - mixed[document]) / (pulls.sum() + 20)
+        smoothed[document] += smoothing * move * (0.3 if move < 0 else 1)
+    return smoothed

@@ -4,6 +4,7 @@ A document holds a term to the degree `count / (count + half)`, its *membership*
 with the document's length. The term's weight is the membership times the term's information.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -31,6 +32,7 @@ class TermWeights:
         full: for each of the collection's terms, its information when it is held fully.
         frequency: for each of the collection's terms, the number of documents that hold it.
         unseen: the information of a term that the collection lacks.
+        unseen_once: those of the terms that it lacks which just one of these documents holds.
     """
 
     counts: sparse.csr_array
@@ -39,6 +41,7 @@ class TermWeights:
     full: Floats
     frequency: Ints
     unseen: float = field(default=0.0, kw_only=True)
+    unseen_once: Sequence[int] = field(default=(), kw_only=True)
 
     @classmethod
     def indexed(
@@ -86,9 +89,9 @@ class TermWeights:
         return information
 
     def in_one_document(self, terms: Ints) -> Bools:
-        """Which of the terms the collection has in exactly one document."""
+        """Which of the terms only one document holds."""
         known = terms < len(self.frequency)
-        once = np.zeros(len(terms), np.bool_)
+        once = np.isin(terms, self.unseen_once) if self.unseen_once else np.zeros_like(known)
         once[known] = self.frequency[terms[known]] == 1
         return once
 
@@ -197,7 +200,7 @@ def _shared(
 
 @kernel
 def _unit_entries(offsets: Ints, weights: Floats) -> tuple[Ints, Floats]:
-    """Each entry's document, and the weights, scaled in place so that each document has length 1."""
+    """Each entry's document, and the weights, scaled in place to give each document length 1."""
     documents = np.empty(len(weights), np.uint32)
     for document in range(len(offsets) - 1):
         documents[offsets[document] : offsets[document + 1]] = document

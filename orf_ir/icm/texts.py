@@ -1,7 +1,7 @@
 """Term weights for documents that are given as text, with or without a term index."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 
@@ -121,6 +121,10 @@ def weights_beside(
     documents = np.concatenate([np.flatnonzero(is_new), np.flatnonzero(~is_new)])
     row_in_counts = np.argsort(documents)
     half = statistics.half_counts(1, lengths_of(counts.indptr, counts.data)[row_in_counts])
-    new_terms = [term for term, column in column_of.items() if column >= len(statistics.terms)]
     weights = TermWeights.under(statistics, counts, row_in_counts, half, BURSTINESS)
+
+    n_indexed = len(statistics.terms)
+    unseen, frequency = np.unique(counts.indices[counts.indices >= n_indexed], return_counts=True)
+    weights = replace(weights, unseen_once=unseen[frequency == 1].tolist())
+    new_terms = [term for term, column in column_of.items() if column >= n_indexed]
     return weights, sorted(new_terms, key=column_of.__getitem__)

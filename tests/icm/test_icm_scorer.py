@@ -11,6 +11,7 @@ from naive_text import Naive
 
 from orf_ir import ICMFeedback, ICMScorer, InputError, Note, TermIndex, Vectors
 from orf_ir import similarity as sim
+from orf_ir.icm.queries import weighted_terms
 from orf_ir.transformers import icm_scorer
 
 
@@ -67,6 +68,26 @@ def test_weighted_queries(corpus, term_index, candidates):
         results.assign(query_toks=[{"w3": 0.5, "w9": 2}] * len(results)),
     ):
         assert values(ICMScorer(term_index)(given)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("query", "weights"),
+    [
+        ('"ocean tides"^5 moon', {"ocean": 5, "tide": 5, "moon": 1}),
+        ("moon “ocean tides”^0.5", {"ocean": 0.5, "tide": 0.5, "moon": 1}),
+        ("(ocean tides)^2", {"ocean": 2, "tide": 2}),
+        ('"ocean^2 tides"^3', {"ocean": 6, "tide": 3}),
+        ("ocean^5, tides^2.", {"ocean": 5, "tide": 2}),
+        ("moon,ocean^5,tides^0.5?", {"moon": 1, "ocean": 5, "tide": 0.5}),
+        ("(ocean^5 tides^2)", {"ocean": 5, "tide": 2}),
+        ('"ocean^5"', {"ocean": 5}),
+        ("x-ray^2 ocean^0", {"x": 2, "ray": 2}),
+        ("10^6 x^2", {"10": 1, "6": 1, "x": 1, "2": 1}),
+        ("(x - y)^2 (x+y)^3", {"x": 2, "y": 2, "2": 1, "3": 1}),
+    ],
+)
+def test_a_weight_covers_its_word_or_phrase_and_powers_stay(term_index, query, weights):
+    assert weighted_terms(term_index.statistics, [query]) == [weights]
 
 
 def test_vectors_are_scored_against_the_querys_vector(term_index):

@@ -1,0 +1,1 @@
+from feedback_fixtures import ranked, theme_vectors  # noqa: F401
