@@ -1,16 +1,20 @@
 """Numba's compiler, as all the kernels use it."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from numba import njit
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, and release the GIL while running."""
+    """Compile a function on its first use, and release the GIL while it runs.
+
+    A division by zero gives inf or NaN, as in NumPy, which spares inner loops a test.
+    """
     try:
-        return njit(cache=True, nogil=True)(function)
-    except RuntimeError:  # a read-only install with no writable home has nowhere to keep a cache
-        return njit(nogil=True)(function)
+        return njit(cache=True, nogil=True, error_model="numpy")(function)
+    except RuntimeError:
+        # A read-only install with no writable home folder has nowhere to keep a cache.
+        return njit(nogil=True, error_model="numpy")(function)

@@ -1,22 +1,26 @@
-"""Collections of ir_datasets, named as "irds:NAME". It may download them."""
+"""Collections of ir_datasets, which are named as "irds:NAME". That package may download them."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from orf_ir.messages import InputError
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-def dataset_name(source: object) -> str:
-    """The NAME of "irds:NAME", or "" for any other source."""
-    return (
-        source.removeprefix("irds:")
-        if isinstance(source, str) and source.startswith("irds:")
-        else ""
-    )
+_PREFIX = "irds:"
 
 
-def dataset_records(name: str, part: str) -> Iterator[Any]:
-    """The named tuples of "docs", "queries" or "qrels"."""
+def dataset_name(source: object) -> str | None:
+    """The NAME of "irds:NAME", or None for any other source."""
+    if isinstance(source, str) and source.startswith(_PREFIX):
+        return source.removeprefix(_PREFIX)
+    return None
+
+
+def dataset_records(name: str, part: Literal["docs", "queries", "qrels"]) -> Iterator[NamedTuple]:
     try:
         import ir_datasets
     except ImportError:
@@ -35,7 +39,7 @@ def dataset_records(name: str, part: str) -> Iterator[Any]:
         raise InputError(f"ir_datasets could not fetch the {part} of {name!r}: {error}") from None
 
 
-def dataset_qrels(name: str) -> Any:
+def dataset_qrels(name: str) -> DataFrame:
     import pandas as pd
 
     return pd.DataFrame(dataset_records(name, "qrels"))

@@ -1,4 +1,4 @@
-"""Opening users' files: readable errors on the way in, all or nothing on the way out."""
+"""Opening users' files: readable errors on the way in, and all or nothing on the way out."""
 
 import csv
 import lzma
@@ -9,10 +9,8 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, BinaryIO, TypeGuard
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +29,7 @@ BLOCK_BYTES = 2 << 20
 LONGEST_LINE = 16 << 20
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
-_UNREADABLE: tuple[Any, ...] = (
+_UNREADABLE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
@@ -42,19 +40,34 @@ _UNREADABLE: tuple[Any, ...] = (
     pa.ArrowException,
 )
 _JSON_START = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*(?:["}{]|$)|\[\s*(?:["{\[\]]|$)|\[[^\]\n]*(?:\n|\]\s*$))'
+    rb"""
+    (?:\xef\xbb\xbf)? \s*
+    (?: \{ \s* (?: ["}{] | $ )            # an object
+      | \[ \s* (?: ["{\[\]] | $ )         # an array of texts, objects or arrays
+      | \[ [^\]\n]* (?: \n | \]\s*$ )     # an array of numbers, but not an id such as [1]
+    )
+    """,
+    re.VERBOSE,
 )
-_DESCRIPTOR = re.compile(r"/dev/(?:(stdout)|(stderr)|fd/(\d+))|/proc/self/fd/(\d+)")
+_JSON_START_BYTES = 4096
+_STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
+_NUMBERED_STREAM = re.compile(r"(?:/dev|/proc/self)/fd/(\d+)")
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
-def is_path(source: object) -> bool:
+def is_path(source: object) -> TypeGuard[FilePath]:
     return isinstance(source, str | os.PathLike)
 
 
 def is_json(start: bytes) -> bool:
-    return _JSON_START.match(start[:4096]) is not None
+    """Whether a file that starts with these bytes is JSON."""
+    return _JSON_START.match(start[:_JSON_START_BYTES]) is not None
+
+
+def is_parquet(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is Parquet."""
+    return start.startswith(b"PAR1\x15")
 
 
 @contextmanager
@@ -67,78 +80,102 @@ def naming(source: object) -> Iterator[None]:
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     except _UNREADABLE as error:
-        raise InputError(
-            f"{source}: cannot be read: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{source}: cannot be read: {cause}") from None
 
 
-def files_in(source: FilePath, what: str) -> list[Any]:
-    """A folder's visible files by name, in the same order on every system; or else the path itself."""
+def files_in(source: FilePath, what: str) -> list[FilePath]:
+    """A folder's visible files in order of name, or else the path itself."""
     if not os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises on odd names
         return [source]
     with naming(source):
-        visible = sorted(
-            (path for path in Path(source).iterdir() if path.name[0] != "."),
-            key=lambda path: path.name,
-        )
-    if folders := [path.name for path in visible if path.is_dir()]:
+        visible = [path for path in Path(source).iterdir() if not path.name.startswith(".")]
+    # Paths themselves compare differently on Windows.
+    visible.sort(key=lambda path: path.name)
+    folders = [path.name for path in visible if path.is_dir()]
+    if folders:
         note(f"{source}: folders inside it are not read: {', '.join(folders)}")
-    if files := [path for path in visible if not path.is_dir()]:
-        return files
-    raise InputError(f"{source}: the folder holds no {what}")
+    files: list[FilePath] = [path for path in visible if not path.is_dir()]
+    if not files:
+        raise InputError(f"{source}: the folder holds no {what}")
+    return files
 
 
 def open_bytes(path: FilePath) -> BinaryIO:
+    """Open a file for reading, and decompress it if its name or its first bytes say so."""
     return xopen(path, "rb", threads=0)
 
 
 def whole_lines(stream: BinaryIO, start: bytes = b"") -> Iterator[bytes]:
-    """Blocks that each end with a line. `start` is what has been read of the stream already."""
-    start += stream.read(max(BLOCK_BYTES, 64) - len(start)) if len(start) < BLOCK_BYTES else b""
-    # JSON is often one long line, so there the limit is on a single value.
-    breaks, unit = (b"\n\r,", "JSON value") if is_json(start) else (b"\n\r", "line")
-    pending: list[Any] = []
-    unbroken = 0
-    for chunk in chain([start], iter(partial(stream.read, BLOCK_BYTES), b"")):
-        first = next((at for byte in breaks if (at := chunk.find(byte)) >= 0), len(chunk))
-        if unbroken + first > LONGEST_LINE:
-            raise InputError(f"it holds a {unit} longer than the limit of {LONGEST_LINE >> 20} MiB")
-        unbroken = (
-            unbroken + first if first == len(chunk) else len(chunk) - chunk.rfind(chunk[first]) - 1
-        )
-        if cut := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
-            yield b"".join([*pending, memoryview(chunk)[:cut]])
-            pending = []
-        pending.append(chunk[cut:])
-    if rest := b"".join(pending):
+    """Blocks that each end with a whole line. `start` is what has been read of the stream."""
+    unfinished: list[bytes] = []
+    for chunk in _chunks(stream, start):
+        end = _end_of_last_line(chunk)
+        if end:
+            yield b"".join([*unfinished, memoryview(chunk)[:end]])
+            unfinished = []
+        unfinished.append(chunk[end:])
+    rest = b"".join(unfinished)
+    if rest:
         yield rest
 
 
+def _end_of_last_line(chunk: bytes) -> int:
+    """The position after the chunk's last line ending, or 0 if it has none."""
+    line_feed = chunk.rfind(b"\n")
+    if line_feed >= 0:
+        return line_feed + 1
+    # A carriage return in the last byte may be the first half of a CRLF.
+    return chunk.rfind(b"\r", 0, -1) + 1
+
+
+def _chunks(stream: BinaryIO, start: bytes) -> Iterator[bytes]:
+    """The stream's bytes, a block at a time. A line that could fill the memory is refused."""
+    chunk = start + stream.read(max(BLOCK_BYTES - len(start), 0))
+    # JSON is often one long line, so there the limit is on a single value.
+    breaks, unit = (b"\n\r,", "JSON value") if is_json(chunk) else (b"\n\r", "line")
+    unbroken = 0
+    while chunk:
+        found = next((byte for byte in breaks if byte in chunk), None)
+        unbroken += len(chunk) if found is None else chunk.find(found)
+        if unbroken > LONGEST_LINE:
+            raise InputError(f"it holds a {unit} longer than the limit of {LONGEST_LINE >> 20} MiB")
+        if found is not None:
+            unbroken = len(chunk) - chunk.rfind(found) - 1
+        yield chunk
+        chunk = stream.read(BLOCK_BYTES)
+
+
 def text_blocks(stream: BinaryIO, start: bytes = b"") -> Iterator[tuple[int, bytes]]:
-    """Blocks of plain lines, each after the number of its first line."""
+    """Blocks of `plain_lines`, each after the number of its first line."""
     line = 1
     for block in whole_lines(stream, start):
-        if lines := plain_lines(block, line):
+        lines = plain_lines(block, line)
+        if lines:
             yield line, lines
+        # NumPy counts faster than `bytes.count`, and lets other threads run meanwhile.
         line += int(np.count_nonzero(np.frombuffer(lines, np.uint8) == ord("\n")))
 
 
 def plain_lines(data: bytes, first_line: int = 1) -> bytes:
-    """Valid UTF-8 with a line feed after each line, and no byte-order marks: files joined end to end hold several."""
+    """The data as valid UTF-8, with a line feed after each line and no byte-order mark."""
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if not data.isascii():
         try:
+            # Files that were joined end to end have a byte-order mark each.
             data = data.decode().replace("\ufeff", "").encode()
         except UnicodeDecodeError as error:
             line = first_line + data.count(b"\n", 0, error.start)
             raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
-    if (at := data.find(b"\0")) >= 0:
-        line = first_line + data.count(b"\n", 0, at)
+    if b"\0" in data:
+        line = first_line + data.count(b"\n", 0, data.index(b"\0"))
         raise InputError(
             f"line {line} is not UTF-8 text: it holds a zero byte, as binary and damaged files do"
         )
-    return data if not data or data.endswith(b"\n") else data + b"\n"
+    if data and not data.endswith(b"\n"):
+        data += b"\n"
+    return data
 
 
 def read_text(path: FilePath) -> str:
@@ -154,25 +191,25 @@ def refuse_overwriting(output: FilePath, inputs: Iterable[FilePath]) -> None:
             raise InputError(
                 f"the output {output} is in the input folder {source}; write it somewhere else"
             )
+        if not target.is_file():
+            continue
         members = source.iterdir() if source.is_dir() else [source]
-        if target.is_file() and any(
-            member.exists() and member.samefile(target) for member in members
-        ):
+        if any(member.exists() and member.samefile(target) for member in members):
             raise InputError(f"the output {output} is also an input; write it somewhere else")
 
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """Write beside `path` and rename on success. The name's ending chooses the compression."""
-    if named := _DESCRIPTOR.fullmatch(os.fspath(path)):
-        # Opened by name, the file behind it would lose the shell's >>.
-        with open(
-            1 if named[1] else 2 if named[2] else int(named[3] or named[4]), "wb", closefd=False
-        ) as device:
+    """Write beside `path`, and rename on success. The name's ending chooses the compression."""
+    descriptor = _descriptor_of(os.fspath(path))
+    if descriptor is not None:
+        # If it were opened by name, the file behind it would lose the shell's >>.
+        with open(descriptor, "wb", closefd=False) as device:
             yield device
         return
     if Path(path).exists() and not Path(path).is_file():
-        with Path(path).open("wb") as device:  # a pipe or a device cannot be renamed over
+        # A pipe or a device cannot be renamed over.
+        with Path(path).open("wb") as device:
             yield device
         return
     target = Path(path).resolve()
@@ -187,3 +224,9 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _descriptor_of(path: str) -> int | None:
+    """The open file that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    numbered = _NUMBERED_STREAM.fullmatch(path)
+    return int(numbered[1]) if numbered else _STANDARD_STREAMS.get(path)

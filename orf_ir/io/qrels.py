@@ -1,55 +1,68 @@
-"""Relevance judgements."""
+"""Relevance judgements, and reading them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, get_args
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow.compute as pc
 
 from orf_ir.arrays import (
+    Bools,
     Floats,
     Ints,
     Texts,
     find_pairs,
-    join_texts,
-    number_groups,
+    is_among,
     offsets_of,
     places_among,
-    sorted_rows,
     spans,
-    starts_group,
     take,
-    to_numpy,
-    to_texts,
 )
 from orf_ir.io.datasets import dataset_name, dataset_qrels
 from orf_ir.io.files import is_path, naming
+from orf_ir.io.merging import (
+    MERGE_RULES,
+    Groups,
+    Merge,
+    codes_of,
+    group_pairs,
+    highest_labels,
+    join_judgements,
+    join_sources,
+    settle_labels,
+)
 from orf_ir.io.parsing.formats import pieces
+from orf_ir.io.parsing.layout import LABEL_NAMES
 from orf_ir.io.parsing.rows import Rows, is_frame
 from orf_ir.io.query_order import number_queries
 from orf_ir.messages import BadRowError, InputError, count, note
+from orf_ir.parameters import choice
 from orf_ir.threads import cached
-
-Merge: TypeAlias = Literal["first", "majority", "max"]
-MERGE_RULES = get_args(Merge)
 
 
 @dataclass(frozen=True, eq=False)
 class Qrels:
-    """One label for each judged document, query by query."""
+    """One label for each judged document, query by query. Its length is its number of queries.
 
-    qids: Texts  # in output order
+    Attributes:
+        qids: each query's id, in output order.
+        sizes: each query's number of judged documents.
+        docnos: each judged document.
+        labels: each one's label, which is the highest if it has one for each subtopic.
+        by_subtopic: the label for each subtopic, if some query has several subtopics.
+    """
+
+    qids: Texts
     sizes: Ints
     docnos: Texts
     labels: Floats
-    by_subtopic: Rows | None = None  # every judgement, where some query has several subtopics
+    by_subtopic: Rows | None = None
 
     def __len__(self) -> int:
         return len(self.qids)
 
     @cached
     def query(self) -> Ints:
+        """Each judged document's query, as a position in `qids`."""
         return np.arange(len(self.sizes)).repeat(self.sizes)
 
     @cached
@@ -57,149 +70,166 @@ class Qrels:
         return offsets_of(self.sizes)
 
     def places_of(self, qids: Texts) -> Ints:
-        """Each query's place here, or -1."""
+        """Each of some distinct queries' place here, or -1."""
         if len(qids) * 4 > len(self):
             return places_among(qids, self.qids)
-        # Hashing the few, not the many, keeps a pass over all batches linear in practice.
-        theirs = places_among(self.qids, qids)
-        places, found = np.full(len(qids), -1), np.flatnonzero(theirs >= 0)
-        places[theirs[found]] = found
+        # A batch has few queries, and hashing those is much quicker than hashing all of ours.
+        places_in_batch = places_among(self.qids, qids)
+        found = np.flatnonzero(places_in_batch >= 0)
+        places = np.full(len(qids), -1)
+        places[places_in_batch[found]] = found
         return places
 
     def at(self, places: Ints) -> "Qrels":
-        rows, qids = spans(self._starts[places], self.sizes[places]), take(self.qids, places)
-        subtopics = self.by_subtopic
-        if subtopics is not None:
-            subtopics = subtopics.at(np.flatnonzero(places_among(subtopics.qids, qids) >= 0))
-        return Qrels(
-            qids, self.sizes[places], take(self.docnos, rows), self.labels[rows], subtopics
-        )
+        """The judgements of the queries at these places."""
+        qids = take(self.qids, places)
+        sizes = self.sizes[places]
+        rows = spans(self._starts[places], sizes)
+        by_subtopic = self.by_subtopic
+        if by_subtopic is not None:
+            by_subtopic = by_subtopic.at(np.flatnonzero(is_among(by_subtopic.qids, qids)))
+        return Qrels(qids, sizes, take(self.docnos, rows), self.labels[rows], by_subtopic)
 
-    def where(self, kept: Any) -> "Qrels":
-        """Without some judgements, and without the queries that then have none."""
-        rows, subtopics = np.flatnonzero(kept), self.by_subtopic
-        if subtopics is not None:
-            pairs = places_among(subtopics.qids, self.qids), subtopics.docnos
-            subtopics = subtopics.at(
-                np.flatnonzero(kept[find_pairs(*pairs, self.query, self.docnos)])
-            )
+    def where(self, kept: Bools) -> "Qrels":
+        """The judgements that `kept` marks. A query that is left with none is dropped."""
+        rows = np.flatnonzero(kept)
         sizes = np.bincount(self.query[rows], minlength=len(self))
         filled = np.flatnonzero(sizes)
-        return Qrels(
-            take(self.qids, filled),
-            sizes[filled],
-            take(self.docnos, rows),
-            self.labels[rows],
-            subtopics,
-        )
+        by_subtopic = self.by_subtopic
+        if by_subtopic is not None:
+            query = places_among(by_subtopic.qids, self.qids)
+            own_row = find_pairs(query, by_subtopic.docnos, self.query, self.docnos)
+            by_subtopic = by_subtopic.at(np.flatnonzero(kept[own_row]))
+        qids = take(self.qids, filled)
+        return Qrels(qids, sizes[filled], take(self.docnos, rows), self.labels[rows], by_subtopic)
 
     def labels_of(self, qids: Texts, query: Ints, docnos: Texts) -> Floats:
-        """The label of each document of the query `qids[query]`, or NaN if it is unjudged."""
+        """The label of each document for the query `qids[query]`, or NaN if it is unjudged."""
         places = self.places_of(qids)
-        known = self.at(places[places >= 0])
-        rows = find_pairs(query, docnos, np.flatnonzero(places >= 0)[known.query], known.docnos)
-        return np.append(known.labels, np.nan)[rows]
+        judged_queries = np.flatnonzero(places >= 0)
+        judged = self.at(places[judged_queries])
+        rows = find_pairs(query, docnos, judged_queries[judged.query], judged.docnos)
+        # An unjudged document's row is -1, which picks the NaN at the end.
+        return np.append(judged.labels, np.nan)[rows]
 
     def n_relevant(self, least: float) -> Ints:
+        """Each query's number of documents with a label of `least` or more."""
         return np.bincount(self.query[self.labels >= least], minlength=len(self))
 
 
-def load_qrels(source: Any, merge: Merge | None = None) -> Qrels:
-    """Qrels from a path, "irds:NAME", a DataFrame or a {qid: {docno: label}} dict; or from several, merged."""
+def load_qrels(source: object, merge: Merge | None = None) -> Qrels:
+    """Qrels from a path, "irds:NAME", a DataFrame or a {qid: {docno: label}} dict, or a list.
+
+    `merge` is the rule for a document with different labels, which is otherwise an error.
+    """
+    if merge is not None:
+        choice(merge, "merge", MERGE_RULES)
     if isinstance(source, Qrels):
         return source
-    single = (
-        is_path(source)
-        or is_frame(source)
-        or isinstance(source, Mapping)
-        or not hasattr(source, "__iter__")
-    )
-    sources = [source] if single else list(source)
-    labels = [str(one) if is_path(one) else "qrels" for one in sources]
-    parts = [rows for one, label in zip(sources, labels, strict=True) for rows in _read(one, label)]
-    if not parts:
+    judgements = {name: _labelled_rows(one, name) for name, one in _named_sources(source).items()}
+    with naming(" and ".join(judgements)):
+        return _as_qrels(join_sources(judgements, merge), merge)
+
+
+def load_pairs(source: object) -> Qrels | None:
+    """The judged documents of one source, or all that it lists if it has no column of labels.
+
+    The labels of the result mean nothing. It is None if the source lists no document.
+    """
+    if isinstance(source, Qrels):
+        return source
+    name = str(source) if is_path(source) else "the documents to exclude"
+    parts = _read(source, name)
+    if any("label" in part.numbers for part in parts):
+        rows = _join_labelled(parts, name)
+    elif any(len(part) for part in parts):
+        labelled = [replace(part, numbers={"label": np.zeros(len(part))}) for part in parts]
+        rows = join_judgements(labelled)
+    else:
+        return None
+    return _as_qrels(replace(rows, subtopics=None), "first")
+
+
+def _named_sources(source: object) -> dict[str, object]:
+    is_single = is_path(source) or is_frame(source) or isinstance(source, Mapping)
+    if is_single or not isinstance(source, Iterable):
+        return {str(source) if is_path(source) else "qrels": source}
+    # A file that is given twice has one name, and so counts once.
+    named = {
+        str(one) if is_path(one) else f"qrels {place}": one for place, one in enumerate(source, 1)
+    }
+    if not named:
         raise InputError("no qrels were given")
-    unsplit = to_texts(["0"])
-    subtopics = (
-        take(unsplit, np.zeros(len(rows), np.int32)) if rows.subtopics is None else rows.subtopics
-        for rows in parts
-    )
-    rows = Rows(
-        join_texts(rows.qids for rows in parts),
-        join_texts(rows.docnos for rows in parts),
-        {"label": np.concatenate([rows.numbers["label"] for rows in parts])},
-        join_texts(subtopics),
-    )
-    with naming(" and ".join(dict.fromkeys(labels))):
-        return _merged(rows, merge)
+    return named
 
 
-def _read(source: Any, label: str) -> list[Rows]:
+def _read(source: object, name: str) -> list[Rows]:
+    dataset = dataset_name(source)
+    if dataset is not None:
+        source = dataset_qrels(dataset)
     parts = []
-    for piece in pieces(dataset_qrels(name) if (name := dataset_name(source)) else source, "qrels"):
+    for piece in pieces(source, "qrels"):
         try:
-            with naming(label):
+            with naming(name):
                 parts.append(piece())
         except BadRowError as error:
-            raise InputError(str(error)) from None  # dropping a judgement would change every figure
-    if not any(map(len, parts)):
-        raise InputError(f"{label}: it holds no judgements")
+            # Dropping a judgement would change every figure, so this row cannot be skipped.
+            raise InputError(str(error)) from None
     return parts
 
 
-def _merged(rows: Rows, merge: Merge | None) -> Qrels:
-    assert rows.subtopics is not None
-    qids, query = number_queries(rows.qids)
-    labels, encoded = rows.numbers["label"], pc.dictionary_encode(rows.subtopics)
-    subtopic = np.where(
-        places_among(encoded.dictionary, to_texts(["0", "Q0"])) < 0,
-        np.arange(len(encoded.dictionary)),
-        -1,
-    )
-    subtopic = subtopic[to_numpy(encoded.indices)] + 1
-    document, firsts = _number_pairs(query, to_numpy(pc.dictionary_encode(rows.docnos).indices))
-    judgement, distinct = _number_pairs(document, subtopic)
-    if merge is not None:
-        votes = np.zeros(len(labels))
-        if merge == "max":
-            votes = labels
-        elif merge == "majority":
-            vote, _ = _number_pairs(judgement, np.unique(labels, return_inverse=True)[1])
-            votes = np.bincount(vote)[vote]
-        order = np.lexsort((-votes, judgement))
-        labels = labels[order[starts_group(judgement[order])]][judgement]
-        rows = Rows(rows.qids, rows.docnos, {"label": labels}, rows.subtopics)
-    if (differs := labels != labels[distinct][judgement]).any():
-        row = int(differs.argmax())
+def _labelled_rows(source: object, name: str) -> Rows:
+    parts = _read(source, name)
+    if any(len(part) for part in parts) and not any("label" in part.numbers for part in parts):
         raise InputError(
-            f"query {rows.qids[row]} gives document {rows.docnos[row]} two labels,"
-            f" {labels[distinct[judgement[row]]]:g} and {labels[row]:g}"
+            f"{name}: it needs the columns qid, docno and label, but has no label under any of"
+            f" the names {', '.join(LABEL_NAMES)}"
         )
-    highest = np.full(len(firsts), -np.inf)
-    np.maximum.at(highest, document, labels)
-    if several := len(np.unique(document[labels < highest[document]])):
+    return _join_labelled(parts, name)
+
+
+def _join_labelled(parts: list[Rows], name: str) -> Rows:
+    """The rows that have a label. A stretch of JSON Lines may lack even the key for one."""
+    labelled = [part for part in parts if "label" in part.numbers]
+    n_labelled = sum(len(part) for part in labelled)
+    n_rows = sum(len(part) + part.unlabelled for part in parts)
+    if not n_labelled:
+        cause = ", since every label is blank" if n_rows else ""
+        raise InputError(f"{name}: it holds no judgements{cause}")
+    if n_labelled < n_rows:
         note(
-            f"the qrels' second column gives {count(several, 'document')} different labels, as subtopics do;"
-            " measures other than the diversity measures use the highest"
+            f"{name}: the label is blank in {n_rows - n_labelled:,} of {count(n_rows, 'row')},"
+            " which count as unjudged"
         )
-    kept = np.sort(firsts)
+    return join_judgements(labelled)
+
+
+def _as_qrels(rows: Rows, rule: Merge | None) -> Qrels:
+    qids, query = number_queries(rows.qids)
+    documents = group_pairs(query, codes_of(rows.docnos))
+    if rows.subtopics is None:
+        by_subtopic = None
+        labels = settle_labels(rows, documents, rule)
+    else:
+        by_subtopic, labels = _settle_subtopics(rows, documents, rule)
+
+    # Within a query, the documents stay in the order in which they were given.
+    kept = np.sort(documents.first_rows)
     kept = kept[np.argsort(query[kept], kind="stable")]
-    # TREC-COVID's second column is the round of judging: 0.5, 1, 1.5 and so on.
-    rounds = "0.5" in encoded.dictionary.to_pylist()
-    has_subtopics = len(_number_pairs(query, subtopic)[1]) > len(qids) and not rounds
-    by_subtopic = rows.at(np.sort(distinct)) if has_subtopics else None
-    return Qrels(
-        qids,
-        np.bincount(query[kept]),
-        take(rows.docnos, kept),
-        highest[document[kept]],
-        by_subtopic,
-    )
+    sizes = np.bincount(query[kept])
+    return Qrels(qids, sizes, take(rows.docnos, kept), labels[documents.of_row[kept]], by_subtopic)
 
 
-def _number_pairs(first: Ints, second: Ints) -> tuple[Ints, Ints]:
-    """Each row's number among the distinct pairs, and each pair's first row."""
-    order, keys = sorted_rows(first.astype(np.int64) * (int(second.max()) + 1) + second)
-    starts, numbers = starts_group(keys), np.empty(len(order), np.int64)
-    numbers[order] = number_groups(starts)
-    return numbers, order[starts]
+def _settle_subtopics(rows: Rows, documents: Groups, rule: Merge | None) -> tuple[Rows, Floats]:
+    """A row for each document and subtopic, and each document's highest label."""
+    judgements = group_pairs(documents.of_row, codes_of(rows.subtopics))
+    labels = settle_labels(rows, judgements, rule)[judgements.of_row]
+    highest = highest_labels(labels, documents)
+    varied = np.unique(documents.of_row[labels < highest[documents.of_row]])
+    if len(varied):
+        note(
+            f"the qrels' second column gives {count(len(varied), 'document')} different labels,"
+            " as subtopics do; measures other than the diversity measures use the highest"
+        )
+    settled = replace(rows, numbers={"label": labels})
+    return settled.at(np.sort(judgements.first_rows)), highest

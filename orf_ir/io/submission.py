@@ -1,25 +1,32 @@
-"""The rules of a TREC submission. Unlike the readers, this forgives nothing."""
+"""The rules of a TREC submission. Unlike the readers, these forgive nothing."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from orf_ir.arrays import to_texts
 from orf_ir.io import mismatch
-from orf_ir.io.files import naming, open_bytes, whole_lines
-from orf_ir.io.filters import Excluded
+from orf_ir.io.exclusions import Excluded
+from orf_ir.io.files import files_in, naming, open_bytes, whole_lines
+from orf_ir.io.topics import load_topic_ids
 from orf_ir.messages import InputError, count, progress
-from orf_ir.type_aliases import FilePath
+from orf_ir.parameters import whole_number
+from orf_ir.type_aliases import FilePath, TopicsLike
 
 TAG_PATTERN = r"[A-Za-z0-9_.-]{1,25}"
+
 _INTEGER = re.compile(r"[0-9]{1,18}")
 _SCORE = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+# Bytes that are not UTF-8 are decoded as these surrogates.
 _NOT_TEXT = re.compile("[\udc80-\udcff\x00]")
+_BYTE_ORDER_MARK = "\ufeff"
+_MOST_FIELDS = 100
 _LINES_SHOWN = 5
 
 
@@ -27,7 +34,7 @@ class Breach(NamedTuple):
     """One breach of the submission rules.
 
     Attributes:
-        line: its line, from 1; None where the fault is an absence.
+        line: its line, from 1, or None if the fault is that something is missing.
         rule: a short name for its kind, such as "duplicate".
         message: what is wrong.
     """
@@ -37,133 +44,216 @@ class Breach(NamedTuple):
     message: str
 
 
-@dataclass
-class _Topic:
-    lines: dict[str, int] = field(default_factory=dict)
-    places: list[tuple[int, int, float]] = field(default_factory=list)  # rank, line, score
-
-
-def pattern(text: str, what: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except (re.error, TypeError) as error:
-        raise InputError(f"{what} is not a regular expression: {error}") from None
-
-
 @dataclass(frozen=True)
 class Rules:
-    topics: dict[str, None] | None
+    """What a track asks of a submission, beyond the format.
+
+    Attributes:
+        topics: the ids of exactly the topics to answer, or None if any will do.
+        depth: the most documents for a topic.
+        tag: what a whole tag must match.
+        docno: what a whole docno must match, if anything.
+        excluded: the documents that may not be listed.
+        drop_self: whether a topic may not list the document with its own id.
+    """
+
+    topics: Collection[str] | None
     depth: int
     tag: re.Pattern[str]
     docno: re.Pattern[str] | None
     excluded: Excluded | None
     drop_self: bool
 
-    def breaches(self, path: FilePath) -> list[Breach]:
-        seen: dict[str, _Topic] = {}
-        tags: set[str] = set()
-        found = []
+    @classmethod
+    def of(
+        cls,
+        *,
+        topics: TopicsLike | None,
+        depth: int,
+        exclude: object,
+        drop_self: bool,
+        tag_pattern: str,
+        docno_pattern: str | None,
+    ) -> "Rules":
+        """The rules from the options of `orf_ir.check`."""
+        return cls(
+            # A dict keeps the topics' order, and finds one quickly.
+            topics=None if topics is None else dict.fromkeys(load_topic_ids(topics)),
+            depth=whole_number(depth, "the depth"),
+            tag=_compiled(tag_pattern, "tags"),
+            docno=None if docno_pattern is None else _compiled(docno_pattern, "docnos"),
+            excluded=None if exclude is None else Excluded.of(exclude),
+            drop_self=drop_self,
+        )
+
+
+def _compiled(pattern: str, what: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except (re.error, TypeError) as error:
+        raise InputError(f"the pattern of {what} is not a regular expression: {error}") from None
+
+
+def check_files(paths: Iterable[FilePath], rules: Rules) -> dict[FilePath, list[Breach]]:
+    """The breaches of each file, and of each file in a folder. No two files may share a tag."""
+    found: dict[FilePath, list[Breach]] = {}
+    first_file_of_tag: dict[str, FilePath] = {}
+    files = [file for path in paths for file in files_in(path, "run files")]
+    for file in dict.fromkeys(files):
+        submission = _Submission(rules)
+        submission.read(file)
+        for tag, line in submission.tag_lines.items():
+            first_file = first_file_of_tag.setdefault(tag, file)
+            if first_file != file and not Path(first_file).samefile(file):
+                submission.add(line, "shared tag", f"the tag {tag!r} is also that of {first_file}")
+        found[file] = submission.all_breaches()
+    return found
+
+
+@dataclass
+class _Topic:
+    """What a submission lists for one topic.
+
+    Attributes:
+        lines: the line on which each docno first stands.
+        ranked: the rank, line and score of each row.
+    """
+
+    lines: dict[str, int] = field(default_factory=dict)
+    ranked: list[tuple[int, int, float]] = field(default_factory=list)
+
+
+class _Submission:
+    """One file, checked first line by line and then topic by topic."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.topics: dict[str, _Topic] = defaultdict(_Topic)
+        self.tag_lines: dict[str, int] = {}
+        self.breaches: list[Breach] = []
+
+    def add(self, line: int, rule: str, message: str) -> None:
+        self.breaches.append(Breach(line, rule, message))
+
+    def read(self, path: FilePath) -> None:
         with naming(path), open_bytes(path) as stream:
             lines = (line for block in whole_lines(stream) for line in block.splitlines())
             for number, line in enumerate(progress(lines, "checking"), 1):
-                for fault in self._line_faults(
-                    line.decode(errors="surrogateescape"), number, seen, tags
-                ):
-                    found.append(Breach(number, *fault))
-        for qid, topic in seen.items():
-            found += self._topic_breaches(qid, topic)
-        found += self._exclusions(seen)
-        found.sort(key=lambda breach: breach.line or 0)
-        if missing := [qid for qid in self.topics or () if qid not in seen]:
-            unknown = [qid for qid in seen if qid not in (self.topics or ())]
-            hint = mismatch.hint(to_texts(unknown), to_texts(missing))
-            found += [
-                Breach(None, "missing topic", f"topic {qid} has no rows{hint}") for qid in missing
-            ]
-        return found if seen or found else [Breach(None, "empty", "the file holds no rows")]
+                self._check_line(number, line.decode(errors="surrogateescape"))
+        for qid, topic in self.topics.items():
+            self._check_topic(qid, topic)
+        if self.rules.excluded is not None:
+            self._check_exclusions(self.rules.excluded)
 
-    def _line_faults(
-        self, line: str, number: int, seen: dict[str, _Topic], tags: set[str]
-    ) -> Iterator[tuple[str, str]]:
-        if line.startswith("\ufeff"):
-            yield "encoding", "a byte-order mark would become part of the topic id"
-        fields = line.removeprefix("\ufeff").split(None, 100)
+    def all_breaches(self) -> list[Breach]:
+        """The breaches in the order of their lines, and then what is missing."""
+        breaches = sorted(self.breaches, key=lambda breach: breach.line or 0)
+        breaches += self._missing_topics()
+        if not breaches and not self.topics:
+            return [Breach(None, "empty", "the file holds no rows")]
+        return breaches
+
+    def _check_line(self, line: int, text: str) -> None:
+        if text.startswith(_BYTE_ORDER_MARK):
+            self.add(line, "encoding", "a byte-order mark would become part of the topic id")
+            text = text.removeprefix(_BYTE_ORDER_MARK)
+        fields = text.split(maxsplit=_MOST_FIELDS)
         if not fields:
             return
-        if _NOT_TEXT.search(line):
-            yield "encoding", "the line is not UTF-8 text"
+        if _NOT_TEXT.search(text):
+            self.add(line, "encoding", "the line is not UTF-8 text")
         elif fields[0].startswith("#"):
-            yield "comment", "comments are not allowed"
+            self.add(line, "comment", "comments are not allowed")
         elif len(fields) != 6:
-            yield "columns", f"{len(fields)} columns instead of 6"
-        elif fields[3].isalpha() and fields[4].isalpha() and not seen:
-            yield "header", "a header row is not allowed"
+            self.add(line, "columns", f"{len(fields)} columns instead of 6")
+        elif not self.topics and fields[3].isalpha() and fields[4].isalpha():
+            self.add(line, "header", "a header row is not allowed")
         else:
-            qid, q0, docno, rank, score, tag = fields
-            topic = seen.get(qid) or seen.setdefault(qid, _Topic())
-            if q0 != "Q0":
-                yield "Q0", f"the second column is {q0!r} instead of Q0"
-            if not (good_rank := _INTEGER.fullmatch(rank)):
-                yield "rank", f"the rank {rank!r} is not a whole number"
-            if not _SCORE.fullmatch(score):
-                yield "score", f"the score {score!r} is not a finite number"
-            elif good_rank:
-                topic.places.append((int(rank), number, float(score)))
-            if tag not in tags:
-                if not self.tag.fullmatch(tag):
-                    yield "tag", f"the tag {tag!r} does not match {self.tag.pattern}"
-                if tags:
-                    yield "tag", f"the tag {tag!r} differs from an earlier line's"
-                tags.add(tag)
-            if self.docno and not self.docno.fullmatch(docno):
-                yield "docno", f"the docno {docno!r} does not match {self.docno.pattern}"
-            if (first := topic.lines.setdefault(docno, number)) != number:
-                yield "duplicate", f"topic {qid} already lists {docno} on line {first}"
+            self._check_row(line, fields)
 
-    def _topic_breaches(self, qid: str, topic: _Topic) -> Iterator[Breach]:
+    def _check_row(self, line: int, fields: list[str]) -> None:
+        qid, q0, docno, rank, score, tag = fields
+        topic = self.topics[qid]
+        if q0 != "Q0":
+            self.add(line, "Q0", f"the second column is {q0!r} instead of Q0")
+
+        is_rank = _INTEGER.fullmatch(rank)
+        is_score = _SCORE.fullmatch(score)
+        if not is_rank:
+            self.add(line, "rank", f"the rank {rank!r} is not a whole number")
+        if not is_score:
+            self.add(line, "score", f"the score {score!r} is not a finite number")
+        if is_rank and is_score:
+            topic.ranked.append((int(rank), line, float(score)))
+
+        if tag not in self.tag_lines:
+            self._check_new_tag(line, tag)
+        pattern = self.rules.docno
+        if pattern is not None and not pattern.fullmatch(docno):
+            self.add(line, "docno", f"the docno {docno!r} does not match {pattern.pattern}")
+        first_line = topic.lines.setdefault(docno, line)
+        if first_line != line:
+            self.add(line, "duplicate", f"topic {qid} already lists {docno} on line {first_line}")
+
+    def _check_new_tag(self, line: int, tag: str) -> None:
+        if not self.rules.tag.fullmatch(tag):
+            self.add(line, "tag", f"the tag {tag!r} does not match {self.rules.tag.pattern}")
+        if self.tag_lines:
+            self.add(line, "tag", f"the tag {tag!r} differs from an earlier line's")
+        self.tag_lines[tag] = line
+
+    def _check_topic(self, qid: str, topic: _Topic) -> None:
+        rules = self.rules
         lines = list(topic.lines.values())
-        if self.topics is not None and qid not in self.topics:
-            yield Breach(lines[0], "unknown topic", f"topic {qid} is not among the topics")
-        if len(lines) > self.depth:
-            yield Breach(
-                lines[self.depth],
-                "depth",
-                f"topic {qid} lists {len(lines)} documents, more than {self.depth}",
-            )
-        if self.drop_self and qid in topic.lines:
-            yield Breach(topic.lines[qid], "self", f"topic {qid} lists itself")
-        for (_, earlier_line, earlier), (_, line, score) in pairwise(sorted(topic.places)):
-            if score > earlier:
-                yield Breach(
-                    line,
-                    "order",
-                    f"the score rises to {score} from {earlier} on line {earlier_line}",
-                )
+        if rules.topics is not None and qid not in rules.topics:
+            self.add(lines[0], "unknown topic", f"topic {qid} is not among the topics")
+        if len(lines) > rules.depth:
+            message = f"topic {qid} lists {len(lines)} documents, more than {rules.depth}"
+            self.add(lines[rules.depth], "depth", message)
+        if rules.drop_self and qid in topic.lines:
+            self.add(topic.lines[qid], "self", f"topic {qid} lists itself")
+        for (_, earlier_line, earlier_score), (_, line, score) in pairwise(sorted(topic.ranked)):
+            if score > earlier_score:
+                message = f"the score rises to {score} from {earlier_score} on line {earlier_line}"
+                self.add(line, "order", message)
 
-    def _exclusions(self, seen: dict[str, _Topic]) -> list[Breach]:
-        if self.excluded is None:
+    def _check_exclusions(self, excluded: Excluded) -> None:
+        qids = list(self.topics)
+        qid_texts = to_texts(qids)
+        excluded.require_same_spelling(qid_texts, "the submission has")
+        docnos = [docno for topic in self.topics.values() for docno in topic.lines]
+        sizes = [len(topic.lines) for topic in self.topics.values()]
+        query = np.repeat(np.arange(len(qids)), sizes)
+        for row in np.flatnonzero(excluded.holds(qid_texts, query, to_texts(docnos))):
+            qid = qids[query[row]]
+            line = self.topics[qid].lines[docnos[row]]
+            self.add(line, "excluded", f"topic {qid} lists the excluded {docnos[row]}")
+
+    def _missing_topics(self) -> list[Breach]:
+        wanted = self.rules.topics
+        if wanted is None:
             return []
-        rows = [
-            (qid, docno, line) for qid, topic in seen.items() for docno, line in topic.lines.items()
-        ]
-        query = np.repeat(np.arange(len(seen)), [len(topic.lines) for topic in seen.values()])
-        held = self.excluded.holds(
-            to_texts(seen.keys()), query, to_texts([docno for _, docno, _ in rows])
-        )
-        listed = (rows[row] for row in np.flatnonzero(held))
-        return [
-            Breach(line, "excluded", f"topic {qid} lists the excluded {docno}")
-            for qid, docno, line in listed
-        ]
+        missing = [qid for qid in wanted if qid not in self.topics]
+        unknown = [qid for qid in self.topics if qid not in wanted]
+        hint = mismatch.hint(to_texts(unknown), to_texts(missing))
+        return [Breach(None, "missing topic", f"topic {qid} has no rows{hint}") for qid in missing]
 
 
-def summarise(breaches: Iterable[Breach]) -> Iterator[str]:
-    """Each kind of breach once: its first case, then how many there are and their first lines."""
-    kinds: dict[str, list[Breach]] = defaultdict(list)
+def summarise(file: FilePath, breaches: Iterable[Breach]) -> Iterator[str]:
+    """A line for each kind of breach, with its first case, its count and its next lines."""
+    by_rule: dict[str, list[Breach]] = defaultdict(list)
     for breach in breaches:
-        kinds[breach.rule].append(breach)
-    for first, *rest in kinds.values():
-        text = f"line {first.line}: {first.message}" if first.line else first.message
-        lines = ", ".join(str(breach.line) for breach in rest[:_LINES_SHOWN] if breach.line)
-        where = f"; next on line{'s' * (len(rest) > 1)} {lines}" if lines else ""
-        yield f"{text} ({count(len(rest) + 1, 'case')} in all{where})" if rest else text
+        by_rule[breach.rule].append(breach)
+    for first, *others in by_rule.values():
+        place = f"{file}" if first.line is None else f"{file}, line {first.line}"
+        yield f"{place}: {first.message}{_further_cases(others)}"
+
+
+def _further_cases(others: list[Breach]) -> str:
+    if not others:
+        return ""
+    total = f"{count(len(others) + 1, 'case')} in all"
+    lines = [str(breach.line) for breach in others[:_LINES_SHOWN] if breach.line is not None]
+    if not lines:
+        return f" ({total})"
+    return f" ({total}; next on {'line' if len(lines) == 1 else 'lines'} {', '.join(lines)})"

@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from orf_ir.api.files import breaches_by_file
 from orf_ir.cli import given, output
-from orf_ir.io import submission
+from orf_ir.io.submission import TAG_PATTERN, Rules, check_files, summarise
 from orf_ir.reports.tables import printable
 
 EXAMPLES = (
@@ -30,28 +29,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--drop-self", action="store_true", help="no topic may list a document with its own id"
     )
-    parser.add_argument("--tag-pattern", metavar="REGEX", help="default: [A-Za-z0-9_.-]{1,25}")
+    parser.add_argument(
+        "--tag-pattern", metavar="REGEX", default=TAG_PATTERN, help=f"default: {TAG_PATTERN}"
+    )
     parser.add_argument("--docno-pattern", metavar="REGEX", help="default: any docno")
 
 
 def run(arguments: Namespace) -> int:
-    """Returns 1 if any file breaks a rule."""
-    found = breaches_by_file(
-        arguments.files,
-        arguments.topics,
-        arguments.depth,
-        given.excluded(arguments),
-        arguments.drop_self,
-        arguments.tag_pattern or submission.TAG_PATTERN,
-        arguments.docno_pattern,
+    """Print what is wrong with each file, and return 1 if anything is."""
+    rules = Rules.of(
+        topics=arguments.topics,
+        depth=arguments.depth,
+        exclude=given.excluded(arguments),
+        drop_self=arguments.drop_self,
+        tag_pattern=arguments.tag_pattern,
+        docno_pattern=arguments.docno_pattern,
     )
-    lines = []
+    found = check_files(arguments.files, rules)
+    advice = "" if arguments.topics else " (give --topics to check the topics too)"
+    lines: list[str] = []
     for file, breaches in found.items():
-        for text in submission.summarise(breaches):
-            separator = ", " if text.startswith("line ") else ": "
-            lines.append(f"{file}{separator}{text}")
-        if not breaches:
-            advice = "" if arguments.topics else " (give --topics to check the topics too)"
-            lines.append(f"{file}: valid{advice}")
+        lines += summarise(file, breaches) if breaches else [f"{file}: valid{advice}"]
     output.print_text("".join(f"{printable(line)}\n" for line in lines))
     return 1 if any(found.values()) else 0

@@ -1,303 +1,337 @@
-"""Which column of a file or frame holds what. Without a header that is a guess, which the values must bear out."""
+"""Which column of a file or a frame holds what."""
 
 import csv
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
-from typing import Literal
+from itertools import islice
+from typing import Literal, TypeAlias
 
+from orf_ir.io.parsing.guessing import (
+    TREC_RUN,
+    AmbiguousError,
+    Columns,
+    Sample,
+    guess_qrels_columns,
+    guess_run_columns,
+)
 from orf_ir.messages import InputError, count
 
-Kind = Literal["run", "qrels"]
-Cells = list[list[str]]
+Kind: TypeAlias = Literal["run", "qrels"]
 
-# In order of preference: PyTerrier frames hold both `qid` and `query`, and both `docno` and `docid`.
+# Each list of names is in order of preference. PyTerrier's frames hold both `qid` and `query`, and
+# both `docno` and `docid`. MS MARCO v2 gives a passage's `pid` beside its parent's `docid`.
 QID_NAMES = ("qid", "queryid", "topicid", "questionid", "queryno", "qno", "topic")
 DOCNO_NAMES = (
     "docno",
+    "passageid",
+    "pid",
     "docid",
     "documentid",
     "corpusid",
-    "passageid",
-    "pid",
     "did",
     "doc",
     "document",
 )
-NUMBER_NAMES = {"score": ("score", "similarity", "sim"), "rank": ("rank", "position")}
-_IDS = {"qid": (*QID_NAMES, "query"), "docno": DOCNO_NAMES}
+LABEL_NAMES = ("label", "relevance", "rel", "grade", "judgment", "judgement", "score")
 _NAMES = {
-    "run": {**_IDS, **NUMBER_NAMES},
+    "run": {
+        "qid": (*QID_NAMES, "query"),
+        "docno": DOCNO_NAMES,
+        "score": ("score", "similarity", "sim"),
+        "rank": ("rank", "position"),
+    },
     "qrels": {
-        **_IDS,
-        "label": ("label", "relevance", "rel", "grade", "judgment", "judgement", "score"),
+        "qid": (*QID_NAMES, "query"),
+        "docno": DOCNO_NAMES,
+        "label": LABEL_NAMES,
         "subtopic": ("subtopic", "subtopicid", "intent", "iteration", "iter"),
     },
 }
 _NEEDED = {"run": "qid, docno, and score or rank", "qrels": "qid, docno and label"}
-_TREC = {
-    "run": {"qid": 0, "docno": 2, "rank": 3, "score": 4},
-    "qrels": {"qid": 0, "subtopic": 1, "docno": 2, "label": 3},
-}
-_TAG = 5
-_SAMPLE_LINES = 200
-_SHOWN = 80
-# Comments, rows of empty cells, NTCIR's description of the system, and Excel's hint of the delimiter.
+
+TAG_COLUMN = 5
+# Two TREC rows with no line ending between them have this many fields.
+JOINED_ROWS_WIDTH = 11
+
+# A spreadsheet writes these in a cell whose formula failed. They do not start a comment.
+SPREADSHEET_ERRORS = ("#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!")
+_SPREADSHEET_ERROR = "|".join(map(re.escape, SPREADSHEET_ERRORS)).encode()
+
+# The lines that may come before a file's header or its first row.
 PREAMBLE = re.compile(
-    rb"(?:(?:[ \t]*#(?![,;])[^\n]*|[ \t,;]*|<SYSDESC>.*?</SYSDESC>[^\n]*|sep=.)\n)*", re.DOTALL
+    rb"""
+    (?: (?: [ \t]* (?!%b) \# (?![,;]) [^\n]*   # a comment, but not a column named "#"
+          | [ \t,;]*                           # a row of empty cells
+          | <SYSDESC> .*? </SYSDESC> [^\n]*    # NTCIR's description of the system
+          | sep=.                              # Excel's hint of the delimiter
+        ) \n
+    )*
+    """
+    % _SPREADSHEET_ERROR,
+    re.DOTALL | re.VERBOSE,
 )
-# Most TSV files do not quote. Quotes are a writer's if they start a line, or guard what a writer has to guard.
-WRITTEN_QUOTES = re.compile(rb'^"[^"\t\n]*"\t|(?:^|\t)"[^"]*(?:""|\t|\n)', re.MULTILINE)
+# Most TSV files do not quote, and a quotation mark in them is an ordinary character.
+WRITTEN_QUOTES = re.compile(
+    rb"""
+      ^ "[^"\t\n]*" \t                   # the first cell of a line is quoted
+    | (?:^|\t) "[^"]* (?: "" | \t | \n)  # or a cell holds something that a writer has to quote
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
 _DATA_LINE = re.compile(rb"^[ \t,;]*[^#\s,;][^\n]*", re.MULTILINE)
+_NUMBER_AND_SPACE = re.compile(r"[-+.\deE]+ ")
+
+_DELIMITERS = (",", ";", "\t", None)
+_SAMPLE_LINES = 200
+# A row of ids and numbers is short, so a huge line need not be split in Python to see its layout.
+_SAMPLE_LINE_BYTES = 20_000
 
 
 @dataclass(frozen=True)
 class Layout:
-    columns: dict[str, int]
+    """How the lines of a text file are arranged.
+
+    Attributes:
+        columns: the position of each role, such as "docno".
+        width: the number of fields in a row.
+        delimiter: what separates the fields, or None for any white space.
+        header: the names in the header row, if there is one.
+        preamble: the number of lines before the first row, the header included.
+        tag: the first row's tag, or "" if the file has no tags.
+        remarks: whether some rows go on after the tag, and others do not.
+        guessed_ranks: whether only its values say that a column holds ranks.
+    """
+
+    columns: Columns
     width: int
-    delimiter: str | None = None  # None stands for any white space
+    delimiter: str | None = None
     header: tuple[str, ...] = ()
-    preamble: int = 0  # lines before the first row, the header included
-    tag: str = ""  # of the first row
-    remarks: bool = False  # only some rows go on after the tag
+    preamble: int = 0
+    tag: str = ""
+    remarks: bool = False
     guessed_ranks: bool = False
+
+    @property
+    def label_may_be_cut(self) -> bool:
+        """Whether this is a file of judging tasks that ends each row with the label.
+
+        Some editors and spreadsheets drop the delimiter before an empty last cell.
+        """
+        has_texts = len(self.header) > len(self.columns)
+        return has_texts and self.columns.get("label") == self.width - 1
+
+
+def is_comment(line: str) -> bool:
+    text = line.lstrip()
+    return text.startswith("#") and not text.startswith(SPREADSHEET_ERRORS)
+
+
+def preamble_end(data: bytes) -> int:
+    """The position of a file's header or first row."""
+    match = PREAMBLE.match(data)
+    return match.end() if match else 0
+
+
+# Columns by name
 
 
 def plain_name(name: object) -> str:
+    """A name without case, spaces, hyphens and underscores, so that "Query ID" is "query_id"."""
     return re.sub(r"[\s_-]", "", str(name).lower())
 
 
 def find_name(names: Iterable[object], aliases: Iterable[str]) -> int | None:
-    """The position of the first alias that is among the names."""
-    plain = list(map(plain_name, names))
-    found = next((alias for alias in aliases if alias in plain), None)
-    if found is not None and plain.count(found) > 1:
-        raise InputError(f"more than one column is named {found!r}")
-    return None if found is None else plain.index(found)
-
-
-def find_columns(names: Sequence[object], kind: Kind) -> dict[str, int]:
-    return {
-        role: at
-        for role, aliases in _NAMES[kind].items()
-        if (at := find_name(names, aliases)) is not None
-    }
-
-
-def require_columns(names: Sequence[object], kind: Kind) -> dict[str, int]:
-    columns = find_columns(names, kind)
-    if {"qid", "docno"} < columns.keys() - {"subtopic"}:
-        return columns
-    lacking = next(
-        (role for role in _IDS if role not in columns),
-        "score or rank" if kind == "run" else "label",
-    )
-    given = ", ".join(map(str, names))[:200] or "none"
-    raise InputError(f"it needs the columns {_NEEDED[kind]}, but has no {lacking} among {given}")
-
-
-def detect_layout(start: bytes, kind: Kind) -> Layout:
-    """The layout of a text file, from its first lines."""
-    skipped = PREAMBLE.match(start).end()  # type: ignore[union-attr]
-    if skipped == len(start):
-        raise InputError("it holds no rows")
-    first = start[skipped : start.index(b"\n", skipped) + 1]
-    rest = _DATA_LINE.finditer(start, skipped + len(first))
-    # A row of ids and numbers is short. Cutting the sample's lines keeps a huge one from being split in Python.
-    sample = [
-        line[:20_000].decode(errors="ignore")
-        for line in (first[:-1], *(m[0] for m in islice(rest, _SAMPLE_LINES)))
-    ]
-    preamble = start.count(b"\n", 0, skipped)
-    if layout := _from_header(sample, kind):
-        return replace(layout, preamble=preamble + 1)
-    return replace(_guess(sample, kind), preamble=preamble)
-
-
-def _split(line: str, delimiter: str | None) -> list[str]:
-    quoted = delimiter is not None and '"' in line and (delimiter != "\t" or line.startswith('"'))
-    cells = (
-        next(csv.reader([line], delimiter=delimiter or ",", skipinitialspace=True))
-        if quoted
-        else None
-    )
-    return (
-        line.split()
-        if delimiter is None
-        else [cell.strip() for cell in cells or line.split(delimiter)]
-    )
-
-
-def _usual_width(rows: Cells) -> int:
-    widths = Counter(map(len, rows))
-    return max(widths, key=widths.__getitem__)
-
-
-def _from_header(sample: list[str], kind: Kind) -> Layout | None:
-    for delimiter in (",", ";", "\t", None):
-        header = _split(sample[0], delimiter)
-        if not {"qid", "docno"} <= find_columns([name.strip('"') for name in header], kind).keys():
-            continue
-        columns = require_columns(header, kind)
-        rows = [_split(line, delimiter) for line in sample[1:]] or [header]
-        width = _usual_width(rows)
-        if (
-            width == len(header)
-            or delimiter in (",", ";")
-            or (delimiter and any('"' in line for line in sample))
-        ):
-            return Layout(columns, len(header), delimiter, tuple(header))
-        if delimiter is None:
-            if columns != _TREC["run"] or width < 5 or rows[0][2:3] == ["Q0"]:
-                raise InputError(
-                    f"its header names {len(header)} columns, but its rows have {width}"
-                )
-            return Layout(columns, width, header=tuple(header))
+    """The position among the names of the first alias that is there."""
+    plain_names = [plain_name(name) for name in names]
+    for alias in aliases:
+        if plain_names.count(alias) > 1:
+            raise InputError(f"more than one column is named {alias!r}")
+        if alias in plain_names:
+            return plain_names.index(alias)
     return None
 
 
-def _guess(sample: list[str], kind: Kind) -> Layout:
-    delimiter, rows = _delimited(sample, kind)
-    width = _usual_width(rows)
-    usual = [row for row in rows if len(row) == width]
-    try:
-        columns = _run_columns(usual, width) if kind == "run" else _qrels_columns(usual, width)
-    except _AmbiguousError as readings:
+def find_columns(names: Sequence[object], kind: Kind) -> Columns:
+    positions = {role: find_name(names, aliases) for role, aliases in _NAMES[kind].items()}
+    return {role: at for role, at in positions.items() if at is not None}
+
+
+def require_columns(names: Sequence[object], kind: Kind) -> Columns:
+    """Like `find_columns`, but the ids must be there, and in a run a score or a rank too.
+
+    The reader of qrels asks for labels itself, since a list of documents to exclude needs none.
+    """
+    columns = find_columns(names, kind)
+    lacking = [role for role in ("qid", "docno") if role not in columns]
+    if kind == "run" and "score" not in columns and "rank" not in columns:
+        lacking.append("score or rank")
+    if lacking:
+        given = ", ".join(map(str, names))[:200] or "none"
         raise InputError(
-            f"its columns can be read in two ways that rank differently, as in {sample[0][:_SHOWN]!r}."
-            f" Add a header row: {readings}"
-        ) from None
-    if columns is None or usual[0][columns["docno"]] == "Q0":
-        raise InputError(_unlike(kind, width, sample[0]))
-    if kind == "qrels" or width <= _TAG:
-        return Layout(columns, width, delimiter, guessed_ranks=width < 5 and "rank" in columns)
-    tag = usual[0][_TAG]
-    # Some official runs remark on a few documents after the tag. One odd row is a fault, not a habit.
-    tagged = Counter(
-        len(row) for row in rows if row[_TAG : _TAG + 1] == [tag] and len(row) < 2 * _TAG + 1
-    )
-    remarks = sum(times > 2 for times in tagged.values()) > 1
-    return Layout(columns, min(tagged) if remarks else width, delimiter, tag=tag, remarks=remarks)
+            f"it needs the columns {_NEEDED[kind]}, but has no {lacking[0]} among {given}"
+        )
+    return columns
 
 
-def _delimited(sample: list[str], kind: Kind) -> tuple[str | None, Cells]:
-    spaced = [line.split() for line in sample]
-    trec_width = _usual_width(spaced) >= 5 if kind == "run" else _usual_width(spaced) == 4
-    is_trec = (
-        trec_width
-        and len({row[1] for row in spaced if len(row) > 1}) == 1
-        and spaced[0][1:2] in (["Q0"], ["0"])
-    )
-    for delimiter in ("\t", ",", ";"):
-        if sum(delimiter in line for line in sample) * 2 <= len(sample):
+# The layout of a text file
+
+
+def detect_layout(start: bytes, kind: Kind) -> Layout:
+    """The layout that a text file's first lines show. Parsing holds every later line to it."""
+    skipped = preamble_end(start)
+    if skipped == len(start):
+        raise InputError("it holds no rows")
+    lines = _first_lines(start, skipped)
+    preamble = start.count(b"\n", 0, skipped)
+    layout = _layout_from_header(lines, kind)
+    if layout is not None:
+        return replace(layout, preamble=preamble + 1)
+    return replace(_guess_layout(lines, kind), preamble=preamble)
+
+
+def _first_lines(data: bytes, start: int) -> list[str]:
+    first_end = data.index(b"\n", start)
+    later = islice(_DATA_LINE.finditer(data, first_end + 1), _SAMPLE_LINES)
+    lines = [data[start:first_end], *(match[0] for match in later)]
+    return [line[:_SAMPLE_LINE_BYTES].decode(errors="ignore") for line in lines]
+
+
+def _split(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        return line.split()
+    is_quoted = line.startswith('"') if delimiter == "\t" else '"' in line
+    if is_quoted:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(delimiter)
+    return [cell.strip() for cell in cells]
+
+
+def _usual_width(rows: Sample) -> int:
+    [(width, _)] = Counter(map(len, rows)).most_common(1)
+    return width
+
+
+def is_header(line: str) -> bool:
+    """Whether a line names the columns of queries and of documents."""
+    return any(_names_ids(_split(line, delimiter), "qrels") for delimiter in _DELIMITERS)
+
+
+def _names_ids(header: list[str], kind: Kind) -> bool:
+    columns = find_columns([name.strip('"') for name in header], kind)
+    return "qid" in columns and "docno" in columns
+
+
+def _layout_from_header(lines: list[str], kind: Kind) -> Layout | None:
+    """The layout that the first line names, or None if that line is no header."""
+    for delimiter in _DELIMITERS:
+        header = _split(lines[0], delimiter)
+        if not _names_ids(header, kind):
             continue
-        rows = [_split(line, delimiter) for line in sample if delimiter in line]
-        rows = [[cell for cell in row if cell] for row in rows] if delimiter == "\t" else rows
+        layout = Layout(require_columns(header, kind), len(header), delimiter, tuple(header))
+        rows = [_split(line, delimiter) for line in lines[1:]] or [header]
         width = _usual_width(rows)
-        row = next(row for row in rows if len(row) == width)
-        if width < 3 or (is_trec and row[1] not in ("Q0", "0")):
+        if width == layout.width or delimiter in (",", ";"):
+            return layout
+        if delimiter is None:
+            # A TREC run's header may leave out the last columns, or name some that are not there.
+            if layout.columns != TREC_RUN or width < len(TREC_RUN) + 1 or rows[0][2:3] == ["Q0"]:
+                raise InputError(
+                    f"its header names {len(header)} columns, but its rows have {width}"
+                )
+            return replace(layout, width=width)
+        # Quoted cells can hold tabs and line endings, and then the widths of lines say nothing.
+        has_quotes = any('"' in line for line in lines)
+        if has_quotes or (layout.label_may_be_cut and width == layout.width - 1):
+            return layout
+    return None
+
+
+def _guess_layout(lines: list[str], kind: Kind) -> Layout:
+    delimiter, rows = _guess_delimiter(lines, kind)
+    width = _usual_width(rows)
+    usual_rows = [row for row in rows if len(row) == width]
+    guess_columns = guess_run_columns if kind == "run" else guess_qrels_columns
+    try:
+        columns = guess_columns(usual_rows)
+    except AmbiguousError as headers:
+        raise InputError(
+            f"its columns can be read in two ways that rank differently, as in {lines[0][:80]!r}."
+            f" Add a header row: {headers}"
+        ) from None
+    if columns is None or usual_rows[0][columns["docno"]] == "Q0":
+        raise InputError(_unrecognised(kind, width, lines[0]))
+
+    guessed_ranks = "rank" in columns and columns != TREC_RUN
+    layout = Layout(columns, width, delimiter, guessed_ranks=guessed_ranks)
+    if kind == "run" and width > TAG_COLUMN:
+        return _with_tag(layout, usual_rows[0][TAG_COLUMN], rows)
+    return layout
+
+
+def _with_tag(layout: Layout, tag: str, rows: Sample) -> Layout:
+    """Some official runs remark on a few documents after the tag, so their rows vary in width."""
+    tagged = [row for row in rows if TAG_COLUMN < len(row) < JOINED_ROWS_WIDTH]
+    widths = Counter(len(row) for row in tagged if row[TAG_COLUMN] == tag)
+    # One or two odd rows are a fault, and not a habit.
+    usual_widths = [width for width, times in widths.items() if times > 2]
+    if len(usual_widths) > 1:
+        return replace(layout, tag=tag, width=min(widths), remarks=True)
+    return replace(layout, tag=tag)
+
+
+def _guess_delimiter(lines: list[str], kind: Kind) -> tuple[str | None, Sample]:
+    """What separates the fields of a file with no header, and the rows that it gives."""
+    spaced = [line.split() for line in lines]
+    is_trec = _looks_like_trec(spaced, kind)
+    for delimiter in ("\t", ",", ";"):
+        rows = [_split(line, delimiter) for line in lines if delimiter in line]
+        if len(rows) <= len(lines) / 2:
             continue
-        # Spaces between the leading fields, or between numbers, show that this is not the only delimiter.
-        if delimiter == "\t" and any(re.match(r"[-+.\deE]+ ", cell) for cell in row[3:5]):
-            continue
-        if len(row[0].split()) < 3 and (width >= 5 or " " not in row[-1]):
+        if delimiter == "\t":
+            # Several tabs in a row only line up the columns.
+            rows = [[cell for cell in row if cell] for row in rows]
+        width = _usual_width(rows)
+        usual_row = next(row for row in rows if len(row) == width)
+        if _separates_all_fields(delimiter, usual_row, is_trec):
             return delimiter, rows
     return None, spaced
 
 
-def _unlike(kind: Kind, width: int, line: str) -> str:
+def _looks_like_trec(rows: Sample, kind: Kind) -> bool:
+    width = _usual_width(rows)
+    has_trec_width = width >= 5 if kind == "run" else width == 4
+    second_column = {row[1] for row in rows if len(row) > 1}
+    return has_trec_width and second_column in ({"Q0"}, {"0"})
+
+
+def _separates_all_fields(delimiter: str, row: list[str], is_trec: bool) -> bool:
+    """Whether the spaces left in the row's cells are parts of ids, and separate nothing."""
+    if len(row) < 3:
+        return False
+    if is_trec and row[1] not in ("Q0", "0"):
+        return False
+    if delimiter == "\t" and any(_NUMBER_AND_SPACE.match(cell) for cell in row[3:5]):
+        return False
+    if len(row[0].split()) >= 3:
+        return False
+    # A short row ends with a number, but a long one ends with a tag, which may hold spaces.
+    return len(row) >= 5 or " " not in row[-1]
+
+
+def _unrecognised(kind: Kind, width: int, line: str) -> str:
+    what = "a run" if kind == "run" else "qrels"
     usual = "qid Q0 docno rank score tag" if kind == "run" else "qid 0 docno label"
-    sampled = " Five fields are sampled judgements (prels), which need a sampling estimator such as statAP."
-    return (
-        f"it does not look like {'a run' if kind == 'run' else 'qrels'}: its lines have {count(width, 'field')},"
-        f" as in {line[:_SHOWN]!r}.{sampled if (kind, width) == ('qrels', 5) else ''}"
-        f" Expected '{usual}', or a header row that names the columns {_NEEDED[kind]}"
-    )
-
-
-class _AmbiguousError(Exception):
-    """Its text is the headers that would settle the matter."""
-
-
-class _Column:
-    """What one column of the sample does within each query."""
-
-    def __init__(self, rows: Cells, at: int) -> None:
-        texts: dict[str, list[str]] = defaultdict(list)
-        for row in rows:
-            texts[row[0]].append(row[at])
-        self.filler = all(row[at] in ("0", "Q0") for row in rows)
-        self.varied = sum(len(set(cells)) for cells in texts.values()) > 0.6 * len(rows)
-        self.digits = sum(row[at].isdecimal() for row in rows) > 0.9 * len(rows)
-        numbers = [
-            [float(cell) for cell in cells if _NUMBER.fullmatch(cell)] for cells in texts.values()
-        ]
-        values = [value for query in numbers for value in query]
-        self.numeric = len(values) * 2 >= len(rows)
-        self.whole = self.numeric and all(value >= 0 and value.is_integer() for value in values)
-        self.steps = {later - earlier for query in numbers for earlier, later in pairwise(query)}
-        self.starts_low = self.whole and min(values) <= 1
-        self.counts_up = self.starts_low and self.steps == {1}
-
-    @property
-    def rank_evidence(self) -> tuple[bool, ...]:
-        fits = self.whole and self.varied
-        return fits, fits and self.counts_up, fits and self.digits, fits and self.starts_low
-
-
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-
-
-def _run_columns(rows: Cells, width: int) -> dict[str, int] | None:
-    if width < 3:
-        return None
-    if width >= 5:
-        if rows[0][1] != "Q0" and _Column(rows, 1).varied and _Column(rows, 2).counts_up:
-            raise _AmbiguousError("'qid docno rank score ...' or 'qid Q0 docno rank score ...'")
-        if (
-            rows[0][4] in ("0", "1")
-            and _Column(rows, 4).counts_up
-            and not _Column(rows, 3).starts_low
-        ):
-            raise _AmbiguousError("'qid Q0 docno score rank ...' or 'qid Q0 docno rank score ...'")
-        return _TREC["run"]
-    docnos, third = _Column(rows, 1), _Column(rows, 2)
-    if docnos.filler or not docnos.varied or not third.numeric:
-        return None
-    if width == 3:
-        return {"qid": 0, "docno": 1, role: 2} if (role := _lone_number(third)) else None
-    fourth = _Column(rows, 3)
-    if not fourth.numeric or not any(third.rank_evidence + fourth.rank_evidence):
-        return None
-    if third.rank_evidence == fourth.rank_evidence and third.steps and not third.counts_up:
-        raise _AmbiguousError("'qid docno rank score' or 'qid docno score rank'")
-    rank, score = (2, 3) if third.rank_evidence >= fourth.rank_evidence else (3, 2)
-    return {"qid": 0, "docno": 1, "rank": rank, "score": score}
-
-
-def _lone_number(column: _Column) -> str | None:
-    """MS MARCO's third column is a rank, Tevatron's a score, and that of qrels a label that repeats."""
-    if not column.whole:
-        return "score"
-    if not column.varied:
-        return None
-    falls = bool(column.steps) and max(column.steps) <= 0
-    if (column.steps == {-1} and column.digits) or (column.counts_up and not column.digits):
-        raise _AmbiguousError("'qid docno score' or 'qid docno rank'")
-    return "rank" if column.digits and not falls else "score"
-
-
-def _qrels_columns(rows: Cells, width: int) -> dict[str, int] | None:
-    if width not in (3, 4):
-        return None
-    second, third = _Column(rows, 1), _Column(rows, 2)
-    if width == 3:
-        is_run = third.counts_up and len(rows) > 10 * len({row[0] for row in rows})
-        return None if second.filler or is_run else {"qid": 0, "docno": 1, "label": 2}
-    if not second.filler and (
-        third.filler or (second.varied and third.counts_up)
-    ):  # SMART's columns, or ColBERT's
-        return None
-    return _TREC["qrels"]
+    sentences = [
+        f"it does not look like {what}: its lines have {count(width, 'field')},"
+        f" as in {line[:80]!r}."
+    ]
+    if kind == "qrels" and width == 5:
+        sentences.append(
+            "Five fields are sampled judgements (prels),"
+            " which need a sampling estimator such as statAP."
+        )
+    sentences.append(f"Expected '{usual}', or a header row that names the columns {_NEEDED[kind]}")
+    return " ".join(sentences)

@@ -1,10 +1,13 @@
-"""Whether runs and qrels speak of the same queries, and what each run lacks."""
+"""Whether runs and qrels speak of the same queries, and what each run lacks.
+
+`answered` is a matrix of runs × queries, which is true where the run lists a document.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from orf_ir.arrays import Bools, Texts, take
+from orf_ir.arrays import Bools, Texts, texts_where
 from orf_ir.io import mismatch
 from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.direction import note_distances
@@ -12,43 +15,65 @@ from orf_ir.io.runs.store import RunSet
 from orf_ir.messages import InputError, count, note
 
 
-def check_overlap(names: Sequence[str], qids: Texts, answered: Bools) -> None:
-    """`answered` is runs × queries. A run that shares no query with any other probably spells its ids differently."""
-    filled = np.flatnonzero(answered.any(axis=1))
-    shared = answered.sum(axis=0) > 1
-    for run in filled[::-1] if len(filled) > 1 else ():
-        if not (answered[run] & shared).any():
-            other = filled[filled != run][0]
-            ours, theirs = (take(qids, np.flatnonzero(answered[side])) for side in (run, other))
-            sides = mismatch.describe(ours, theirs, f"{names[other]} has")
-            raise InputError(f"{names[run]} shares no query with any other run: {sides}")
-    for name, own in zip(names, answered, strict=True):
-        if lacking := len(qids) - np.count_nonzero(own):
-            hint = mismatch.hint(
-                take(qids, np.flatnonzero(own & ~shared)), take(qids, np.flatnonzero(~own))
-            )
-            note(f"{name} lacks {lacking:,} of {count(len(qids), 'query', 'queries')}{hint}")
-
-
 def check_fusable(runs: RunSet) -> RunSet:
+    """Give the errors and notes that are due before fusing, and return the runs."""
     check_overlap(runs.names, runs.qids, runs.depths > 0)
+    mismatch.note_lost_zeros({run.name: run.examples for run in runs.runs})
     note_distances(runs.runs)
     return runs
 
 
-def judged_part(runs: RunSet, qrels: Qrels) -> RunSet:
-    """The runs on the judged queries alone."""
-    places = qrels.places_of(runs.qids)
-    for name, depths in zip(runs.names, runs.depths, strict=True):
-        answered = places[(depths > 0) & (places >= 0)]
-        if len(answered) == len(qrels):
+def check_overlap(names: Sequence[str], qids: Texts, answered: Bools) -> None:
+    refuse_unshared_runs(names, qids, answered)
+    note_lacking_queries(names, qids, answered)
+
+
+def refuse_unshared_runs(names: Sequence[str], qids: Texts, answered: Bools) -> None:
+    """A run that shares no query with any other probably spells its ids differently."""
+    filled = np.flatnonzero(answered.any(axis=1))
+    if len(filled) < 2:
+        return
+    shared = answered.sum(axis=0) > 1
+    for run in reversed(filled):
+        if (answered[run] & shared).any():
             continue
-        unjudged = take(runs.qids, np.flatnonzero((depths > 0) & (places < 0)))
-        if len(unjudged) and not len(answered):
-            raise InputError(
-                f"{name} shares no query with the qrels: {mismatch.describe(unjudged, qrels.qids, 'the qrels have')}"
-            )
-        lacking = take(qrels.qids, np.delete(np.arange(len(qrels)), answered))
-        judged = count(len(qrels), "judged query", "judged queries")
-        note(f"{name} lacks {len(lacking):,} of {judged}{mismatch.hint(unjudged, lacking)}")
-    return runs if (places >= 0).all() else runs.only(qrels.qids)
+        other = filled[filled != run][0]
+        ours = texts_where(qids, answered[run])
+        theirs = texts_where(qids, answered[other])
+        sides = mismatch.describe(ours, theirs, f"{names[other]} has")
+        raise InputError(f"{names[run]} shares no query with any other run: {sides}")
+
+
+def note_lacking_queries(names: Sequence[str], qids: Texts, answered: Bools) -> None:
+    if answered.all():
+        return
+    shared = answered.sum(axis=0) > 1
+    for name, own in zip(names, answered, strict=True):
+        lacking = texts_where(qids, ~own)
+        if len(lacking):
+            hint = mismatch.hint(texts_where(qids, own & ~shared), lacking)
+            note(f"{name} lacks {len(lacking):,} of {count(len(qids), 'query', 'queries')}{hint}")
+
+
+def judged_part(runs: RunSet, qrels: Qrels) -> RunSet:
+    """The runs on the judged queries alone, with a note on each run that lacks some."""
+    places = qrels.places_of(runs.qids)
+    is_judged = places >= 0
+    for name, depths in zip(runs.names, runs.depths, strict=True):
+        answered = depths > 0
+        is_lacking = np.ones(len(qrels), np.bool_)
+        is_lacking[places[answered & is_judged]] = False
+        if is_lacking.any():
+            unjudged = texts_where(runs.qids, answered & ~is_judged)
+            _report_lacking(name, unjudged, texts_where(qrels.qids, is_lacking), qrels)
+    examples = {run.name: run.examples for run in runs.runs}
+    mismatch.note_lost_zeros(examples | {"the qrels file": qrels.docnos})
+    return runs if is_judged.all() else runs.only(qrels.qids)
+
+
+def _report_lacking(name: str, unjudged: Texts, lacking: Texts, qrels: Qrels) -> None:
+    if len(unjudged) and len(lacking) == len(qrels):
+        sides = mismatch.describe(unjudged, qrels.qids, "the qrels have")
+        raise InputError(f"{name} shares no query with the qrels: {sides}")
+    judged = count(len(qrels), "judged query", "judged queries")
+    note(f"{name} lacks {len(lacking):,} of {judged}{mismatch.hint(unjudged, lacking)}")

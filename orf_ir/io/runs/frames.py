@@ -1,8 +1,8 @@
 """Rankings and qrels as DataFrames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,11 @@ from orf_ir.arrays import NO_TEXTS, Texts, positions_within, take
 from orf_ir.io.qrels import Qrels
 from orf_ir.ordering import Ranked
 
+# Texts are Arrow arrays, and numbers are NumPy arrays.
+FrameColumns: TypeAlias = dict[str, pa.Array | np.ndarray]
 
-def ranked_columns(ranked: Ranked) -> dict[str, Any]:
+
+def ranked_columns(ranked: Ranked) -> FrameColumns:
     return {
         "qid": take(ranked.qids, ranked.query),
         "docno": ranked.docnos,
@@ -23,55 +26,50 @@ def ranked_columns(ranked: Ranked) -> dict[str, Any]:
     }
 
 
-def joined(batches: Iterable[dict[str, Any]]) -> dict[str, Any]:
-    """The batches' columns end to end; with no batch, those of an empty ranking."""
-    first, *rest = list(batches) or [
-        ranked_columns(Ranked(NO_TEXTS, np.zeros(0, np.int64), NO_TEXTS, np.zeros(0)))
-    ]
-    join = {
-        key: pa.concat_arrays if isinstance(column, pa.Array) else np.concatenate
-        for key, column in first.items()
-    }
-    return (
-        {key: join[key]([batch[key] for batch in (first, *rest)]) for key in first}
-        if rest
-        else first
-    )
+def joined(batches: Iterable[FrameColumns]) -> FrameColumns:
+    """The batches' columns end to end. With no batch, they are those of an empty ranking."""
+    parts = list(batches)
+    if not parts:
+        return ranked_columns(Ranked(NO_TEXTS, np.zeros(0, np.int64), NO_TEXTS, np.zeros(0)))
+    if len(parts) == 1:
+        return parts[0]
+    columns = {}
+    for name, first in parts[0].items():
+        concatenate = pa.concat_arrays if isinstance(first, pa.Array) else np.concatenate
+        columns[name] = concatenate([part[name] for part in parts])
+    return columns
 
 
-def frame_of(columns: dict[str, Any]) -> pd.DataFrame:
+def frame_of(columns: Mapping[str, pa.Array | np.ndarray]) -> pd.DataFrame:
+    """A DataFrame of columns that include "qid", without copying them."""
     plain = {
-        key: text_column(column) if isinstance(column, pa.Array) else column
-        for key, column in columns.items()
+        name: text_column(column) if isinstance(column, pa.Array) else column
+        for name, column in columns.items()
     }
     return pd.DataFrame(plain, pd.RangeIndex(len(plain["qid"])), copy=False)
 
 
+def text_column(texts: Texts) -> pd.api.extensions.ExtensionArray | np.ndarray:
+    """Strings of the type that this version of pandas uses by default."""
+    dtype = _default_text_type()
+    if isinstance(dtype, pd.StringDtype):
+        return dtype.__from_arrow__(texts)
+    return texts.to_numpy(zero_copy_only=False)
+
+
 @cache
-def _text_type() -> Any:
+def _default_text_type() -> object:
     return pd.api.types.pandas_dtype("str")
 
 
-def text_column(texts: Texts) -> Any:
-    """Strings of the type that this version of pandas uses by default."""
-    dtype = _text_type()
-    return (
-        dtype.__from_arrow__(texts)
-        if isinstance(dtype, pd.StringDtype)
-        else texts.to_numpy(zero_copy_only=False)
-    )
-
-
 def qrels_frame(qrels: Qrels) -> pd.DataFrame:
-    columns = {"qid": take(qrels.qids, qrels.query), "docno": qrels.docnos, "label": qrels.labels}
-    if (rows := qrels.by_subtopic) is not None:
-        columns = {
-            "qid": rows.qids,
-            "docno": rows.docnos,
-            **rows.numbers,
-            "iteration": rows.subtopics,
-        }
-    labels = columns["label"]
+    """A row for each judged document, or for each of its subtopics if the qrels have those."""
+    rows = qrels.by_subtopic
+    labels = qrels.labels if rows is None else rows.numbers["label"]
+    column = labels.astype(np.int64) if (labels % 1 == 0).all() else labels
+    if rows is None:
+        qids = take(qrels.qids, qrels.query)
+        return frame_of({"qid": qids, "docno": qrels.docnos, "label": column})
     return frame_of(
-        columns | {"label": labels.astype(np.int64) if (labels % 1 == 0).all() else labels}
+        {"qid": rows.qids, "docno": rows.docnos, "label": column, "iteration": rows.subtopics}
     )

@@ -1,191 +1,160 @@
-"""Whatever a user passes as runs (paths, folders, frames, dicts), named and read into the store."""
+"""Reading runs into the store, and the checks that need a whole run."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from orf_ir.io.files import files_in, is_path, naming
+from orf_ir.arrays import NO_TEXTS, Texts, take
+from orf_ir.io.files import is_path, naming
 from orf_ir.io.parsing.formats import Piece, pieces
-from orf_ir.io.parsing.rows import Rows, is_frame
+from orf_ir.io.parsing.rows import Rows, is_frame, note_padding
 from orf_ir.io.runs.direction import with_direction
+from orf_ir.io.runs.names import FileName, Named, default_names, is_transformer, named_sources  # noqa: F401
 from orf_ir.io.runs.spill import Spill
 from orf_ir.io.runs.store import BATCH_ROWS, Run, RunSet, Segment
 from orf_ir.io.topics import topics_frame
 from orf_ir.messages import InputError, count, note, progress
 from orf_ir.threads import in_threads
 
-NAME_ATTRIBUTE = "orf_ir.name"
-_TRUE_SCORES = (
-    "orf_ir.true_scores"  # a transformer's ranks may be stale, so they say nothing of its scores
-)
+# This key of a frame's `attrs` marks a transformer's results.
+_RETRIEVED = "orf_ir.true_scores"
+_EXAMPLE_DOCNOS = 1000
 
 
-class Named(NamedTuple):
-    """A run in a list, under a name that the user chose."""
+class Part(NamedTuple):
+    """A stored piece of a run, with what `reviewed_run` needs to know about its rows.
 
-    name: str
-    source: Any
-
-
-class FileName(str):
-    """A run's name that the user did not choose."""
-
-    __slots__ = ()
-
-
-def default_names(number: int) -> list[str]:
-    return [f"run{place}" for place in range(1, number + 1)]
-
-
-def named_sources(runs: Any) -> dict[str, Any]:
-    """Each run under a name of its own: its key, its file's name, or its place in the list."""
-    if isinstance(runs, Mapping) and not _is_one_run(runs):
-        named = {
-            name if isinstance(name, str) else str(name): source for name, source in runs.items()
-        }
-    else:
-        single = is_path(runs) or is_frame(runs) or isinstance(runs, Mapping) or not _is_list(runs)
-        given = [runs] if single else runs
-        sources = [
-            one
-            for source in given
-            for one in (files_in(source, "run files") if is_path(source) else [source])
-        ]
-        plain = (source.source if isinstance(source, Named) else source for source in sources)
-        named = dict(zip(_distinct_names(sources), plain, strict=True))
-    if not named:
-        raise InputError("no runs were given")
-    return named
-
-
-def _is_list(runs: Any) -> bool:
-    return hasattr(runs, "__iter__") and not hasattr(
-        runs, "transform"
-    )  # a pipeline iterates over its stages
-
-
-def _is_one_run(mapping: Mapping[Any, Any]) -> bool:
-    for value in mapping.values():
-        if not isinstance(value, Mapping):
-            return False
-        if value:
-            return not isinstance(next(iter(value.values())), Mapping)
-    return False
-
-
-def _own_name(source: Any, default: str) -> str:
-    if isinstance(source, Named):
-        return source.name
-    name = (
-        Path(source).name if is_path(source) else getattr(source, "attrs", {}).get(NAME_ATTRIBUTE)
-    )
-    return default if name is None else FileName(name)
-
-
-def _distinct_names(sources: Sequence[Any]) -> list[str]:
-    names = list(map(_own_name, sources, default_names(len(sources))))
-    repeats = Counter(names)
-    distinct: dict[str, None] = {}
-    for name, source in zip(names, sources, strict=True):
-        if repeats[name] > 1 and isinstance(source, Named):
-            raise InputError(f"two runs are named {name!r}")
-        stem = unique = (
-            FileName(Path(source).as_posix()) if repeats[name] > 1 and is_path(source) else name
-        )
-        copy = 1
-        while unique in distinct:
-            copy += 1
-            unique = type(stem)(f"{stem}#{copy}")
-        distinct[unique] = None
-    return list(distinct)
-
-
-class _Part(NamedTuple):
-    """A stored piece of a run, with what its review needs."""
+    Attributes:
+        segment: the rows.
+        skipped: the number of bad rows that were dropped.
+        padding: the number of rows of padding that were dropped.
+        tag: the run's tag, or "".
+        has_scores: whether the rows have scores, and not just ranks.
+        top_guessed_rank: the lowest rank, if the column of ranks was guessed and has rows.
+        examples: some of the docnos.
+    """
 
     segment: Segment
     skipped: int
+    padding: int
     tag: str
     has_scores: bool
-    top_guessed_rank: float
+    top_guessed_rank: float | None
+    examples: Texts
+
+    @classmethod
+    def of(cls, rows: Rows, segment: Segment) -> "Part":
+        top_rank = float(rows.ranks.min()) if rows.guessed_ranks and len(rows) else None
+        # Unlike a slice, a copy does not keep all the other docnos in memory.
+        examples = take(rows.docnos, np.arange(min(len(rows), _EXAMPLE_DOCNOS)))
+        has_scores = "score" in rows.numbers
+        return cls(segment, rows.skipped, rows.padding, rows.tag, has_scores, top_rank, examples)
 
 
-def load_runs(runs: Any, *, skip_bad_rows: bool = False, find_distances: bool = True) -> RunSet:
+def load_runs(runs: object, *, skip_bad_rows: bool = False, find_distances: bool = True) -> RunSet:
     """Read every run. Rows from files go to disk once they pass the memory budget."""
     sources = named_sources(runs)
-    labels = {
-        name: source if is_path(source) else f"run {name!r}" for name, source in sources.items()
-    }
+    parts = _read_parts(sources, skip_bad_rows)
+    loaded = []
+    for name, source in sources.items():
+        run = reviewed_run(name, source, parts[name])
+        if find_distances and may_be_distances(source):
+            run = with_direction(run)
+        loaded.append(run)
+    return RunSet(loaded)
+
+
+def _read_parts(sources: Mapping[str, object], skip_bad_rows: bool) -> dict[str, list[Part]]:
     spill = Spill()
 
-    def parse(job: tuple[str, Piece]) -> tuple[str, _Part]:
+    def all_pieces() -> Iterator[tuple[str, Piece]]:
+        for name, source in sources.items():
+            for piece in pieces(source, "run", skip_bad_rows):
+                yield name, piece
+
+    def parse(job: tuple[str, Piece]) -> tuple[str, Part]:
         name, piece = job
-        with naming(labels[name]):
-            rows: Rows = piece()
-        segment = Segment.of(rows, spill if is_path(sources[name]) else None)
-        top_rank = rows.ranks.min(initial=np.inf) if rows.guessed else 0
-        return name, _Part(segment, rows.skipped, rows.tag, "score" in rows.numbers, top_rank)
+        source = sources[name]
+        with naming(source_label(name, source)):
+            rows = piece()
+        segment = Segment.of(rows, spill if is_path(source) else None)
+        return name, Part.of(rows, segment)
 
-    jobs = (
-        (name, piece)
-        for name, source in sources.items()
-        for piece in pieces(source, "run", skip_bad_rows)
-    )
-    large = any(
-        not is_frame(source) or len(source) > BATCH_ROWS // 8 for source in sources.values()
-    )
-    parts: dict[str, list[_Part]] = {name: [] for name in sources}
-    for name, part in progress(in_threads(parse, jobs, parallel=large), "reading"):
+    all_small = all(is_frame(run) and len(run) <= BATCH_ROWS // 8 for run in sources.values())
+    parsed = in_threads(parse, all_pieces(), parallel=not all_small)
+    parts: dict[str, list[Part]] = {name: [] for name in sources}
+    for name, part in progress(parsed, "reading"):
         parts[name].append(part)
-    loaded = [
-        _reviewed(name, labels[name], parts[name], is_path(source))
-        for name, source in sources.items()
-    ]
-    guessed = (
-        find_distances and _TRUE_SCORES not in getattr(source, "attrs", ())
-        for source in sources.values()
-    )
-    return RunSet(
-        [with_direction(run) if guess else run for run, guess in zip(loaded, guessed, strict=True)]
-    )
+    return parts
 
 
-def retrieved(runs: Any, topics: Any) -> dict[str, Any]:
-    """The runs by name, with each PyTerrier transformer replaced by its results on the topics."""
-    sources = named_sources(runs)
-    for name, source in sources.items():
-        if hasattr(source, "transform") and not is_frame(source):
-            if not (is_frame(topics) or is_path(topics)):
-                raise InputError(
-                    f"{name} is a transformer, so give topics= to run it on, as a frame or a file"
-                )
-            if not is_frame(topics):
-                topics = topics_frame(topics)
-            sources[name] = source.transform(topics.copy()).copy(deep=False)
-            sources[name].attrs[_TRUE_SCORES] = True
-    return sources
+def source_label(name: str, source: object) -> str:
+    """What messages about reading call a run."""
+    return str(source) if is_path(source) else f"run {name!r}"
 
 
-def _reviewed(name: str, label: object, parts: Sequence[_Part], from_file: bool) -> Run:
-    if skipped := sum(part.skipped for part in parts):
+def reviewed_run(name: str, source: object, parts: Sequence[Part]) -> Run:
+    """Join a run's parts, with the notes and errors that no single part could give."""
+    label = source_label(name, source)
+    skipped = sum(part.skipped for part in parts)
+    if skipped:
         note(f"{label}: skipped {count(skipped, 'bad row')}")
-    if from_file and not any(len(part.segment.qids) for part in parts):
+    note_padding(label, sum(part.padding for part in parts))
+
+    filled = [part for part in parts if len(part.segment.qids)]
+    if is_path(source) and not filled:
         raise InputError(f"{label}: it holds no rows that can be used")
-    if (top_rank := min((part.top_guessed_rank for part in parts), default=0)) > 1:
-        raise InputError(
-            f"{label}: it has no header, and the column that looks like ranks starts at {top_rank:g} instead of 0 or 1."
-            " Add a header row, such as 'qid docno score' or 'qid docno rank score'"
-        )
-    if not all(part.has_scores for part in parts):
-        if any(part.has_scores and len(part.segment.qids) for part in parts):
+    _check_guessed_ranks(label, filled)
+    if not all(part.has_scores for part in filled):
+        if any(part.has_scores for part in filled):
             raise InputError(
                 f"{label}: some of its documents have scores, and others have only ranks"
             )
-        note(f"{label}: it has no score column, so its negated ranks stand in")
-    segments, tag = tuple(part.segment for part in parts), parts[0].tag if parts else ""
+        note_no_scores(label)
     return Run(
-        str(name), segments, from_file_name=isinstance(name, FileName), tag=tag, skipped=skipped
+        str(name),
+        tuple(part.segment for part in parts),
+        from_file_name=isinstance(name, FileName),
+        tag=parts[0].tag if parts else "",
+        skipped=skipped,
+        examples=filled[0].examples if filled else NO_TEXTS,
     )
+
+
+def note_no_scores(label: str) -> None:
+    note(f"{label}: it has no score column, so its negated ranks stand in")
+
+
+def _check_guessed_ranks(label: str, parts: Sequence[Part]) -> None:
+    top_ranks = [part.top_guessed_rank for part in parts if part.top_guessed_rank is not None]
+    if top_ranks and min(top_ranks) > 1:
+        raise InputError(
+            f"{label}: it has no header, and the column that looks like ranks starts at"
+            f" {min(top_ranks):g} instead of 0 or 1."
+            " Add a header row, such as 'qid docno score' or 'qid docno rank score'"
+        )
+
+
+def may_be_distances(source: object) -> bool:
+    """A transformer's ranks may be stale, so they say nothing about which way its scores go."""
+    return _RETRIEVED not in getattr(source, "attrs", ())
+
+
+def retrieved(runs: object, topics: object) -> dict[str, object]:
+    """The runs by name, with each PyTerrier transformer replaced by its results on the topics."""
+    sources = named_sources(runs)
+    for name, source in sources.items():
+        if not is_transformer(source):
+            continue
+        if is_path(topics):
+            topics = topics_frame(topics)
+        if not is_frame(topics):
+            raise InputError(
+                f"{name} is a transformer, so give topics= to run it on, as a frame or a file"
+            )
+        # The mark goes on a copy, since the transformer may keep its results.
+        results = source.transform(topics.copy()).copy(deep=False)
+        results.attrs[_RETRIEVED] = True
+        sources[name] = results
+    return sources

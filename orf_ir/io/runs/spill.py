@@ -5,18 +5,30 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from orf_ir.arrays import TEXT, Floats, Ints, Texts, offsets_of, take, text_bytes, text_lengths
+from orf_ir.arrays import (
+    Floats,
+    Ints,
+    Texts,
+    join_texts,
+    offsets_of,
+    take,
+    text_bytes,
+    text_lengths,
+    texts_from_bytes,
+)
 from orf_ir.parameters import from_environment
 
 _DEFAULT_BUDGET_MB = 512
+# Ranks are whole numbers or halves, and float32 holds those exactly up to here.
+_FLOAT32_RANKS = 2**23
 
 
 class Columns(NamedTuple):
@@ -26,6 +38,14 @@ class Columns(NamedTuple):
     scores: Floats
     ranks: Floats
 
+    @classmethod
+    def join(cls, parts: Sequence["Columns"]) -> "Columns":
+        return cls(
+            join_texts(part.docnos for part in parts),
+            np.concatenate([part.scores for part in parts], dtype=np.float64),
+            np.concatenate([part.ranks for part in parts], dtype=np.float64),
+        )
+
     def stretch(self, first: int, n_rows: int) -> "Columns":
         rows = slice(first, first + n_rows)
         return Columns(self.docnos.slice(first, n_rows), self.scores[rows], self.ranks[rows])
@@ -34,46 +54,48 @@ class Columns(NamedTuple):
         return Columns(take(self.docnos, rows), self.scores[rows], self.ranks[rows])
 
 
-Reader: TypeAlias = Callable[[int, int], Columns]  # takes the first row and the number of rows
+# A reader takes the first row and the number of rows.
+Reader: TypeAlias = Callable[[int, int], Columns]
 
 
 class Spill:
-    """Holds rows in memory up to a budget, and later ones in a file that has no name, so nothing can outlive us.
+    """Holds rows in memory up to a budget, and later ones in a temporary file.
 
-    The file is read, not mapped: a batch of queries takes a few pages from each of hundreds of places.
+    The file has no name, so it cannot outlive the process. It is read and not mapped, since a batch
+    of queries takes only a few pages from each of hundreds of places.
     """
 
     def __init__(self) -> None:
-        budget = from_environment("ORF_IR_MEMORY_MB", 0)
-        self._room = (_DEFAULT_BUDGET_MB if budget is None else budget) << 20
+        budget_mb = from_environment("ORF_IR_MEMORY_MB", 0)
+        self._room = (_DEFAULT_BUDGET_MB if budget_mb is None else budget_mb) << 20
         self._file: io.FileIO | None = None
         self._lock = threading.Lock()
 
     def keep(self, columns: Columns) -> Reader:
+        """Store the rows, and return the function that fetches them."""
         with self._lock:
             self._room -= sum(column.nbytes for column in columns)
             if self._room >= 0:
                 return columns.stretch
-        rows = _packed(columns)
+        records = _as_records(columns)
         try:
-            places = (
-                self._append(text_bytes(columns.docnos)),
-                self._append(pa.py_buffer(rows.view(np.uint8))),
-            )
-            return partial(self._read, rows.dtype, *places)
+            docnos_at = self._append(text_bytes(columns.docnos))
+            records_at = self._append(pa.py_buffer(records.view(np.uint8)))
         except OSError as error:
-            raise OSError(
-                error.errno, f"{error.strerror} (set TMPDIR to move it)", tempfile.gettempdir()
-            ) from None
+            cause = f"{error.strerror} (set TMPDIR to move it)"
+            raise OSError(error.errno, cause, tempfile.gettempdir()) from None
+        return partial(self._read, records.dtype, docnos_at, records_at)
 
     def _append(self, data: pa.Buffer) -> int:
+        """Write at the end of the file, and return where that was."""
         with self._lock:
             if self._file is None:
-                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - closed with this object
+                self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - see the next line
                 weakref.finalize(self, self._file.close)
             start = self._file.seek(0, os.SEEK_END)
             while len(data):
-                data = data[self._file.write(data) :]
+                written = self._file.write(data)
+                data = data[written:]
         return start
 
     def _bytes(self, start: int, size: int) -> bytes:
@@ -85,32 +107,26 @@ class Spill:
             return self._file.read(size)
 
     def _read(
-        self, record: np.dtype[Any], text_at: int, rows_at: int, first: int, n_rows: int
+        self, record: np.dtype[np.void], docnos_at: int, records_at: int, first: int, n_rows: int
     ) -> Columns:
-        rows = np.frombuffer(
-            self._bytes(rows_at + record.itemsize * first, record.itemsize * (n_rows + 1)), record
-        )
-        offsets = rows["offset"].astype(np.int64)
-        start, stop = offsets.item(0), offsets.item(-1)
-        buffers = [
-            None,
-            pa.py_buffer(offsets - start),
-            pa.py_buffer(self._bytes(text_at + start, stop - start)),
-        ]
-        return Columns(
-            pa.Array.from_buffers(TEXT, n_rows, buffers), rows["score"][:-1], rows["rank"][:-1]
-        )
+        # The record after the last row says where the last docno ends.
+        data = self._bytes(records_at + first * record.itemsize, (n_rows + 1) * record.itemsize)
+        records = np.frombuffer(data, record)
+        offsets = records["offset"].astype(np.int64)
+        start = offsets.item(0)
+        docno_bytes = self._bytes(docnos_at + start, offsets.item(-1) - start)
+        docnos = texts_from_bytes(offsets - start, docno_bytes)
+        return Columns(docnos, records["score"][:-1], records["rank"][:-1])
 
 
-def _packed(columns: Columns) -> NDArray[Any]:
-    """A narrow record for each row, and one for the end, so that a stretch takes one small read beside its docnos."""
+def _as_records(columns: Columns) -> NDArray[np.void]:
+    """A narrow record for each row and one for the end, so that a stretch takes one small read."""
     offsets = offsets_of(text_lengths(columns.docnos))
-    rank = (
-        np.float32 if np.abs(columns.ranks).max(initial=0) < 2**23 else np.float64
-    )  # ranks are whole, or halves
-    rows = np.zeros(
-        len(offsets),
-        [("score", np.float64), ("rank", rank), ("offset", np.min_scalar_type(offsets[-1]))],
-    )
-    rows["offset"], rows["score"][:-1], rows["rank"][:-1] = offsets, columns.scores, columns.ranks
-    return rows
+    rank_type = np.float32 if np.abs(columns.ranks).max(initial=0) < _FLOAT32_RANKS else np.float64
+    offset_type = np.min_scalar_type(offsets[-1])
+    record = np.dtype([("score", np.float64), ("rank", rank_type), ("offset", offset_type)])
+    records = np.zeros(len(offsets), record)
+    records["offset"] = offsets
+    records["score"][:-1] = columns.scores
+    records["rank"][:-1] = columns.ranks
+    return records
