@@ -14,7 +14,7 @@ from typing import IO, BinaryIO, TypeGuard
 
 import numpy as np
 import pyarrow as pa
-from isal import isal_zlib
+from isal.igzip_lib import IsalError
 from xopen import xopen
 
 from orf_ir.messages import BadRowError, InputError, note
@@ -33,7 +33,7 @@ _UNREADABLE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
-    isal_zlib.error,
+    IsalError,
     lzma.LZMAError,
     ZstdError,
     csv.Error,

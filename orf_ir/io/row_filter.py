@@ -54,7 +54,7 @@ class RowFilter:
         rows = batch.rows()
         dropped = self._is_dropped(batch, rows.qids, rows.docnos)
         if self.passages is None:
-            tally = RowTally(np.count_nonzero(dropped), examples=_examples(batch, rows.docnos))
+            tally = RowTally(int(dropped.sum()), examples=_examples(batch, rows.docnos))
             return rows.at(np.flatnonzero(~dropped)), tally
 
         documents, passages = split_ids(rows.docnos, self.passages)
@@ -62,7 +62,7 @@ class RowFilter:
         kept = np.flatnonzero(~dropped)
         filtered = replace(rows, docnos=documents).at(kept)
         tally = RowTally(
-            dropped=np.count_nonzero(dropped),
+            dropped=int(dropped.sum()),
             has_passages=not documents.equals(rows.docnos),
             has_negative_scores=bool((filtered.scores[np.isfinite(filtered.scores)] < 0).any()),
             examples=_examples(batch, documents),

@@ -125,7 +125,7 @@ def _split(block: bytes, layout: Layout) -> Cells:
     is_line_feed = data == ord("\n")
     starts_cell = _after_separators(data, is_line_feed, layout.delimiter)
     edges = np.flatnonzero(starts_cell)
-    n_lines = np.count_nonzero(is_line_feed)
+    n_lines = int(np.count_nonzero(is_line_feed))
     cells = Cells(
         block,
         starts=edges[:-1],

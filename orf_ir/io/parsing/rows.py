@@ -190,7 +190,7 @@ def rows_from_table(table: Table, kind: Kind, skip_bad_rows: bool = False) -> Ro
     """The rows of a DataFrame, an Arrow batch or a dict of lists."""
     names = _names_of(table)
     name_of = {role: names[at] for role, at in _required_columns(names, kind).items()}
-    numbers = {
+    numbers: dict[str, Floats] = {
         role: as_numbers(table[name_of[role]], f"column {name_of[role]!r}")
         for role in ("score", "rank")
         if role in name_of
@@ -342,7 +342,8 @@ def _as_labels(column: Column) -> tuple[Floats, Bools]:
         # Some cells are text, so each has to be looked at.
         if isinstance(column, pa.Array | pa.ChunkedArray):
             return _as_labels(column.to_pylist())
-        return _as_labels(column.to_numpy(object, na_value=None).tolist())
+        series: Series = column
+        return _as_labels(series.to_numpy(object, na_value=None).tolist())
     return labels, np.isnan(labels)
 
 
