@@ -1,4 +1,4 @@
-"""Run four small retrieval systems over the demo collection, and write the files that runs/README.md lists."""
+"""Run four small retrieval systems on the demo, and write the files that runs/README.md lists."""
 
 import json
 import re
@@ -40,17 +40,16 @@ def idf(documents: Floats) -> Floats:
 
 def bm25(documents: Floats, queries: Floats, k1: float, b: float) -> Floats:
     lengths = documents.sum(axis=1, keepdims=True)
-    return (
-        queries
-        @ (idf(documents) * documents / (documents + k1 * (1 - b + b * lengths / lengths.mean()))).T
-    )
+    saturation = k1 * (1 - b + b * lengths / lengths.mean())
+    return queries @ (idf(documents) * documents / (documents + saturation)).T
 
 
 def embed(documents: Floats, queries: Floats, dimensions: int | None = None) -> list[Floats]:
+    """Unit tf·idf vectors of both; with `dimensions`, in a latent semantic space."""
     vectors = [counts * idf(documents) for counts in (documents, queries)]
     if dimensions:
-        axes = np.linalg.svd(vectors[0], full_matrices=False)[2][:dimensions]
-        vectors = [side @ axes.T for side in vectors]
+        _, _, axes = np.linalg.svd(vectors[0], full_matrices=False)
+        vectors = [side @ axes[:dimensions].T for side in vectors]
     return [side / np.linalg.norm(side, axis=1, keepdims=True) for side in vectors]
 
 
@@ -71,16 +70,29 @@ def write(path: Path, qids: Sequence[str], docnos: Sequence[str], matrix: Floats
 
 def halves(texts: dict[str, str], separator: str) -> dict[str, str]:
     """Each text as two parts that overlap by a word."""
-    split = {name: text.split() for name, text in texts.items()}
-    parts = {
-        name: (words[: len(words) // 2 + 1], words[len(words) // 2 :])
-        for name, words in split.items()
-    }
-    return {
-        f"{name}{separator}{at}": " ".join(part)
-        for name, own in parts.items()
-        for at, part in enumerate(own, 1)
-    }
+    parts = {}
+    for name, text in texts.items():
+        words = text.split()
+        middle = len(words) // 2
+        parts[f"{name}{separator}1"] = " ".join(words[: middle + 1])
+        parts[f"{name}{separator}2"] = " ".join(words[middle:])
+    return parts
+
+
+def write_bm25(path: Path, documents: dict[str, str], queries: dict[str, str]) -> None:
+    counts = count_terms(list(documents.values()), list(queries.values()), stems)
+    write(path, list(queries), list(documents), bm25(*counts, k1=1.2, b=0.75))
+
+
+def write_suite(qids: list[str], docnos: list[str], systems: dict[str, Floats]) -> None:
+    """The first and the second six topics, as two collections."""
+    judgements = (DEMO / "qrels.txt").read_text().splitlines(keepends=True)
+    for name, some in (("first", slice(None, 6)), ("second", slice(6, None))):
+        folder = DEMO.parent / "suite" / name
+        for system in ("bm25", "lsa", "ngrams"):
+            write(folder / "runs" / f"{system}.trec", qids[some], docnos, systems[system][some])
+        own = [line for line in judgements if line.split()[0] in qids[some]]
+        (folder / "qrels.txt").write_text("".join(own))
 
 
 def main() -> None:
@@ -100,23 +112,9 @@ def main() -> None:
     for name, matrix in systems.items():
         write(DEMO / "runs" / f"{name}.trec", list(topics), list(documents), matrix)
 
-    for name, units, queries in (
-        ("passages", halves(documents, "#"), topics),
-        ("variants", documents, halves(topics, "_")),
-    ):
-        scores = bm25(
-            *count_terms(list(units.values()), list(queries.values()), stems), k1=1.2, b=0.75
-        )
-        write(DEMO / f"{name}.trec", list(queries), list(units), scores)
-
-    judgements = (DEMO / "qrels.txt").read_text().splitlines(keepends=True)
-    for name, some in (("first", slice(None, 6)), ("second", slice(6, None))):
-        folder, qids = DEMO.parent / "suite" / name, list(topics)[some]
-        for system in ("bm25", "lsa", "ngrams"):
-            write(folder / "runs" / f"{system}.trec", qids, list(documents), systems[system][some])
-        (folder / "qrels.txt").write_text(
-            "".join(line for line in judgements if line.split()[0] in qids)
-        )
+    write_bm25(DEMO / "passages.trec", halves(documents, "#"), topics)
+    write_bm25(DEMO / "variants.trec", documents, halves(topics, "_"))
+    write_suite(list(topics), list(documents), systems)
 
 
 if __name__ == "__main__":

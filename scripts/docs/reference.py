@@ -7,79 +7,96 @@ import textwrap
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from types import FunctionType
 
 import orf_ir
+from orf_ir.threads import cached
 
 PAGE = Path(__file__).parents[2] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
-`python -m scripts.docs.reference` writes this page from the docstrings. Types such as `RunsLike` are defined in
-`orf_ir/type_aliases.py`. Terms are explained in the [glossary](glossary.md).
-"""
-# What only the driver and the learners call.
-INTERNAL = "having_given changed unfitted learned_parameters for_runs spelled entry_order trec_eval_order only_run from_values"
+`python -m scripts.docs.reference` writes this page from the docstrings. Types such as `RunsLike`
+are defined in `orf_ir/type_aliases.py`, and the [glossary](glossary.md) explains the terms."""
+# Only the driver and the learners call these.
+INTERNAL = {
+    "changed",
+    "entry_order",
+    "for_runs",
+    "from_values",
+    "having_given",
+    "learned_parameters",
+    "only_run",
+    "spelled",
+    "trec_eval_order",
+    "unfitted",
+}
 
 
 def prose(docstring: str) -> str:
-    """Sections become a list, with an item for each parameter."""
+    """A docstring as Markdown, in which each parameter is an item of a list."""
     summary, *sections = re.split(r"\n\n(Args|Attributes|Returns):\n", inspect.cleandoc(docstring))
     parts = [summary]
     for title, body in zip(sections[::2], sections[1::2], strict=True):
-        items = [" ".join(item.split()) for item in re.split(r"\n(?=\S)", textwrap.dedent(body))]
-        named = (re.sub(r"^([\w, ]+):", r"- `\1`:", item) for item in items)
-        parts.append(f"Returns: {' '.join(items)}" if title == "Returns" else "\n".join(named))
+        wrapped_items = re.split(r"\n(?=\S)", textwrap.dedent(body))
+        items = [" ".join(item.split()) for item in wrapped_items]
+        if title == "Returns":
+            parts.append(f"Returns: {' '.join(items)}")
+        else:
+            parts.append("\n".join(re.sub(r"^([\w, ]+):", r"- `\1`:", item) for item in items))
     return "\n\n".join(parts)
 
 
-def signature(name: str, function: Any) -> str:
-    """As it is written, so that aliases keep their names."""
+def signature(name: str, function: FunctionType) -> str:
+    """The signature as it is written in the source, so that type aliases keep their names."""
     (node,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
-    arguments = re.sub(r"^(self|cls)(: M)?(, )?", "", ast.unparse(node.args))
+    arguments = re.sub(r"^(self|cls)(: \w+)?(, )?", "", ast.unparse(node.args))
     result = "" if function.__name__ == "__init__" else f" -> {ast.unparse(node.returns)}"
     return f"`{name}({arguments}){result}`"
 
 
+def member_names(kind: type) -> list[str]:
+    """A class's public names, less those of any base class that has an entry of its own."""
+    our_classes = [base for base in kind.__mro__ if base.__module__.startswith("orf_ir")]
+    skipped = set(INTERNAL)
+    for base in our_classes[1:]:
+        if base.__name__ in orf_ir.__all__:
+            skipped.update(dir(base))
+    names = dict.fromkeys(name for base in our_classes for name in vars(base))
+    return [name for name in names if not name.startswith("_") and name not in skipped]
+
+
 def members(kind: type) -> Iterator[str]:
-    """Documented ones, with those of our own base classes that have no entry of their own."""
-    bases = [base for base in kind.__mro__ if base.__module__.startswith("orf_ir")]
-    listed = {name for base in bases[1:] if base.__name__ in orf_ir.__all__ for name in dir(base)}
-    listed.update(INTERNAL.split())
-    for name in dict.fromkeys(
-        name for base in bases for name in vars(base) if name[0] != "_" and name not in listed
-    ):
+    """An entry for each method and property that has a docstring."""
+    for name in member_names(kind):
         member = inspect.getattr_static(kind, name)
         function = getattr(member, "__func__", member)
+        title = f"{kind.__name__}.{name}"
         if inspect.isfunction(function) and function.__doc__:
-            yield f"{signature(f'{kind.__name__}.{name}', function)}\n\n{prose(function.__doc__)}"
-        elif (
-            isinstance(member, property | cached_property) or type(member).__name__ == "cached"
-        ) and member.__doc__:
-            yield f"`{kind.__name__}.{name}`: {prose(member.__doc__)}"
+            yield f"{signature(title, function)}\n\n{prose(function.__doc__)}"
+        elif isinstance(member, property | cached_property | cached) and member.__doc__:
+            yield f"`{title}`: {prose(member.__doc__)}"
 
 
-def entry(name: str, value: Any) -> str:
+def entry(name: str, value: FunctionType | type) -> str:
+    parts = [f"### {name}"]
     function = value if inspect.isfunction(value) else vars(value).get("__init__")
-    written = function and function.__code__.co_filename.endswith(".py")
-    parts = [signature(name, function)] if written else []
-    return "\n\n".join(
-        [
-            f"### {name}",
-            *parts,
-            prose(value.__doc__),
-            *(members(value) if inspect.isclass(value) else ()),
-        ]
-    )
+    # A dataclass's constructor has no source.
+    if function is not None and function.__code__.co_filename.endswith(".py"):
+        parts.append(signature(name, function))
+    parts.append(prose(value.__doc__))
+    if inspect.isclass(value):
+        parts += members(value)
+    return "\n\n".join(parts)
 
 
 def page() -> str:
-    parts = [INTRODUCTION.strip()]
+    parts = [INTRODUCTION]
     for module in (orf_ir, orf_ir.similarity):
-        values = {name: getattr(module, name) for name in module.__all__}
-        parts += [
-            f"## {module.__name__}",
-            *(entry(name, value) for name, value in values.items() if callable(value)),
-        ]
+        parts.append(f"## {module.__name__}")
+        for name in sorted(module.__all__, key=str.lower):
+            value = getattr(module, name)
+            if callable(value):
+                parts.append(entry(name, value))
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,20 +1,22 @@
-"""Fusion with no labels and no documents, against RRF, on the run sets and collections in ORF_IR_DATA."""
+"""Fusion with no labels and no documents, against RRF, on the data in ORF_IR_DATA."""
 
 import argparse
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 import orf_ir
+from orf_ir.evaluation.measuring import measure_runs
 from orf_ir.fusion.registry import all_methods
 from orf_ir.information.copula import Adaptive, CopulaConstants
 from orf_ir.io.runs.store import RunSet
 from scripts.common.collections import collections, data_folder
 from scripts.common.reporting import left_out, percent, print_rows, summary
-from scripts.common.run_sets import BenchSet, by_family, run_sets, stacked
+from scripts.common.run_sets import DEPTH, BenchSet, by_family, run_sets, stacked
 
 RIVALS = ["combsum", "combmnz", "dbsf", "copeland"]
 GRID = [
@@ -50,19 +52,29 @@ def changes_of(
 
 
 def summarised(
-    names: Sequence[str], changes: np.ndarray, unit: str = "families", **first: object
+    names: Sequence[str], changes: np.ndarray, unit: str = "families", **first_cells: object
 ) -> Rows:
-    return (
-        {**first, "method": name, **summary(own, unit)}
-        for name, own in zip(names, changes, strict=True)
-    )
+    for name, own in zip(names, changes, strict=True):
+        yield {**first_cells, "method": name, **summary(own, unit)}
 
 
 def held_out() -> Rows:
     changes = stacked(changes_of([*map(Variant, GRID), "oiq_copula", *RIVALS], run_sets()))
-    grid, rest = changes[: len(GRID)], changes[len(GRID) :]
-    yield from summarised(["oiq_copula, each family left out"], left_out(grid)[None])
-    yield from summarised(["oiq_copula, as shipped", *RIVALS], rest)
+    on_grid = changes[: len(GRID)]
+    yield from summarised(["oiq_copula, each family left out"], left_out(on_grid)[None])
+    yield from summarised(["oiq_copula, as shipped", *RIVALS], changes[len(GRID) :])
+
+
+def change_against_best_input(one: BenchSet, methods: Sequence[str]) -> list[np.ndarray]:
+    """The best input is the best one on each measure, which a user can know only from qrels."""
+    best = measure_runs(one.runs, one.evaluator, DEPTH).totals.max(axis=0)
+    return [one.per_topic(method).mean(axis=1) / best - 1 for method in methods]
+
+
+def best_input() -> Rows:
+    methods = ["oiq_copula", "combsum", "rrf"]
+    changes = by_family(run_sets(), partial(change_against_best_input, methods=methods))
+    return summarised(methods, stacked(changes))
 
 
 def families() -> Rows:
@@ -100,84 +112,77 @@ def hybrid() -> Rows:
 
 def short_lists(methods: Sequence[str]) -> np.ndarray:
     folder = data_folder() / "collections" / "nfcorpus"
-    nfcorpus, hits = (
-        BenchSet.at(folder),
-        orf_ir.read_run(next(folder.glob("runs/bm25*"))).groupby("qid").size(),
-    )
-    short = np.isin(nfcorpus.qrels.qids.to_pylist(), hits.index[hits <= 10])
-    return np.array([[nfcorpus.change(method, short)] for method in methods])
+    nfcorpus = BenchSet.at(folder)
+    hits = orf_ir.read_run(next(folder.glob("runs/bm25*"))).groupby("qid").size()
+    is_short = np.isin(nfcorpus.qrels.qids.to_pylist(), hits.index[hits <= 10])
+    return np.array([[nfcorpus.change(method, is_short)] for method in methods])
+
+
+def change_on_subsets(one: BenchSet, methods: Sequence[str], size: int) -> np.ndarray | None:
+    """The mean over six random subsets of the runs; None if the set has too few runs."""
+    runs = one.runs.runs
+    if len(runs) <= size:
+        return None
+    changes = []
+    for seed in range(6):
+        chosen = np.random.default_rng([size, seed]).choice(len(runs), size, replace=False)
+        subset = replace(one)
+        # Filling in the cached property saves reading the files again.
+        vars(subset)["runs"] = RunSet([runs[run] for run in chosen])
+        changes.append([subset.change(method) for method in methods])
+    return np.mean(changes, axis=0)
 
 
 def subsets() -> Rows:
     methods = ["oiq_copula", "combsum"]
-
-    def drawn(one: BenchSet, size: int) -> np.ndarray | None:
-        if len(one.runs.runs) <= size:
-            return None
-        changes = []
-        for seed in range(6):
-            part = replace(one)
-            chosen = np.random.default_rng([size, seed]).choice(
-                len(one.runs.runs), size, replace=False
-            )
-            vars(part)["runs"] = RunSet([one.runs.runs[run] for run in chosen])
-            changes.append([part.change(method) for method in methods])
-        return np.mean(changes, axis=0)
-
     for size in (2, 3, 5):
-        yield from summarised(
-            methods, stacked(by_family(run_sets(), lambda one: drawn(one, size))), runs=size
-        )  # noqa: B023
+        changes = by_family(run_sets(), partial(change_on_subsets, methods=methods, size=size))
+        yield from summarised(methods, stacked(changes), runs=size)
 
 
 def with_noisy_copies(one: BenchSet, noise: float, dropped: float = 0) -> BenchSet:
-    """Adds copies of the weakest run, with Gaussian noise of `noise` times each query's deviation on the scores."""
+    """The set with copies of its weakest run, each of which lacks a share `dropped` of the rows.
+
+    The copies' scores have Gaussian noise of `noise` times each query's standard deviation.
+    """
     topics = one.qrels.qids.to_pylist()
     runs = {
         name: orf_ir.read_run(one.source / name, skip_bad_rows=True, topics=topics)
         for name in one.runs.names
     }
-    weakest = runs[orf_ir.evaluate(runs, one.qrels, one.measures[0]).iloc[:, 0].idxmin()]
-    spread = weakest.groupby("qid")["score"].transform("std").fillna(0).replace(0, 1)
+    average_precisions = orf_ir.evaluate(runs, one.qrels, one.measures[0]).iloc[:, 0]
+    weakest = runs[average_precisions.idxmin()]
+    deviations = weakest.groupby("qid")["score"].transform("std").fillna(0).replace(0, 1)
     random = np.random.default_rng(0)
     for copy in range(COPIES):
-        scores = weakest["score"] + noise * spread * random.normal(size=len(weakest))
-        runs[f"copy {copy}"] = weakest[["qid", "docno"]].assign(score=scores)[
-            random.random(len(weakest)) >= dropped
-        ]
+        scores = weakest["score"] + noise * deviations * random.normal(size=len(weakest))
+        kept = random.random(len(weakest)) >= dropped
+        runs[f"copy {copy}"] = weakest[["qid", "docno"]].assign(score=scores)[kept]
     return replace(one, source=runs)
 
 
 def cost_of_copies(
     one: BenchSet, methods: Sequence[str], noise: float, dropped: float = 0
 ) -> np.ndarray:
+    """Each method's relative change in AP."""
     copied = with_noisy_copies(one, noise, dropped)
-    return np.array(
-        [
-            copied.per_topic(method)[0].mean() / one.per_topic(method)[0].mean() - 1
-            for method in methods
-        ]
-    )
+    before = np.array([one.per_topic(method)[0].mean() for method in methods])
+    after = np.array([copied.per_topic(method)[0].mean() for method in methods])
+    return after / before - 1
 
 
 def copies() -> Rows:
-    methods, cases = ["oiq_copula", "rrf", "combsum"], ((0.05, 0), (0.25, 0), (1, 0), (0.25, 0.2))
-    costs = by_family(
-        run_sets(), lambda one: [cost_of_copies(one, methods, *case) for case in cases]
-    )
-    for (noise, dropped), row in zip(cases, np.mean(list(costs.values()), axis=0), strict=True):
-        yield {
-            "noise": f"{noise:g}",
-            "rows dropped": f"{dropped:.0%}",
-            **dict(zip(methods, map(percent, row), strict=True)),
-        }
+    methods = ["oiq_copula", "rrf", "combsum"]
+    for noise, dropped in ((0.05, 0), (0.25, 0), (1, 0), (0.25, 0.2)):
+        cost = partial(cost_of_copies, methods=methods, noise=noise, dropped=dropped)
+        means = np.mean(list(by_family(run_sets(), cost).values()), axis=0)
+        cells = dict(zip(methods, map(percent, means), strict=True))
+        yield {"noise": f"{noise:g}", "rows dropped": f"{dropped:.0%}", **cells}
 
 
 def main() -> None:
-    tables = {
-        table.__name__: table
-        for table in (held_out, families, steps, hybrid, subsets, copies, registry)
-    }
+    functions = (held_out, best_input, families, steps, hybrid, subsets, copies, registry)
+    tables = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(tables)} (default: all)"

@@ -1,4 +1,4 @@
-"""The thesis's Table 7.2 on public data in ORF_IR_DATA: how often a fusion orders two items as people did."""
+"""The thesis's Table 7.2 on public data: how often a fusion orders two items as people did."""
 
 import json
 import warnings
@@ -26,56 +26,60 @@ METHODS = [
     "harmonic",
     "max",
     "min",
+    "rrf",
+    "oiq",
+    "oiq_copula",
 ]
-METHODS += ["rrf", "oiq", "oiq_copula"]
-PAIRS, DRAWS, COPIES, DEPTH = 10_000, 40, 5, 100
+PAIRS = 10_000
+DRAWS = 40
+COPIES = 5
+DEPTH = 100
 
 
 @dataclass
 class Task:
+    """Signals that score some items, and the labels that people gave: qid, docno and label."""
+
     signals: dict[str, pd.DataFrame]
-    gold: pd.DataFrame  # qid, docno, label
+    gold: pd.DataFrame
 
     def __post_init__(self) -> None:
         """Draw pairs of items of one query that people told apart."""
         self.items = pd.MultiIndex.from_frame(self.gold[["qid", "docno"]])
-        rng, labels = np.random.default_rng(0), self.gold["label"].to_numpy()
-        rows = list(self.gold.groupby("qid").indices.values())
-        first, second = np.hstack(
-            [rng.choice(group, (2, 20 * PAIRS // len(rows))) for group in rows]
-        )
-        drawn = rng.permutation(np.flatnonzero(labels[first] > labels[second]))[:PAIRS]
-        self.better, self.worse = first[drawn], second[drawn]
+        random = np.random.default_rng(0)
+        labels = self.gold["label"].to_numpy()
+        rows_by_query = list(self.gold.groupby("qid").indices.values())
+        pairs_per_query = 20 * PAIRS // len(rows_by_query)
+        pairs = [random.choice(rows, (2, pairs_per_query)) for rows in rows_by_query]
+        first, second = np.hstack(pairs)
+        drawn = random.permutation(np.flatnonzero(labels[first] > labels[second]))[:PAIRS]
+        self.better = first[drawn]
+        self.worse = second[drawn]
 
     def effectiveness(self, runs: list[pd.DataFrame], method: str) -> float:
-        """On the method's own values, so a tie counts half. Items that no run lists tie last."""
+        """The share of pairs that the method's own values order rightly. A tie counts half."""
         fused = orf_ir.fuse(runs, method, depth=None).set_index(["qid", "docno"])
+        # Items that no run lists tie in the last place.
         values = fused["raw_score"].reindex(self.items, fill_value=-1e300).to_numpy()
         return float(np.sign(values[self.better] - values[self.worse]).mean() + 1) / 2
 
     def settings(self) -> Iterator[tuple[str, dict[str, float]]]:
+        """Each of the table's three settings, with every method's effectiveness."""
         runs = list(self.signals.values())
         alone = np.array([self.effectiveness([run], "rrf") for run in runs])
 
-        def row(chosen: list[int]) -> dict[str, float]:
-            fusions = {
-                method: self.effectiveness([runs[run] for run in chosen], method)
-                for method in METHODS
-            }
-            return {
-                "best signal": alone[chosen].max(),
-                "worst signal": alone[chosen].min(),
-                **fusions,
-            }
+        def fusing(chosen: list[int]) -> dict[str, float]:
+            signals = [runs[run] for run in chosen]
+            row = {"best signal": alone[chosen].max(), "worst signal": alone[chosen].min()}
+            return row | {method: self.effectiveness(signals, method) for method in METHODS}
 
-        yield "All signals", row(list(range(len(runs))))
-        rng = np.random.default_rng(0)
-        pairs = [
-            sorted(rng.choice(len(runs), 2, replace=False), key=lambda run: alone[run])
-            for _ in range(DRAWS)
-        ]
+        yield "All signals", fusing(list(range(len(runs))))
+        random = np.random.default_rng(0)
+        drawn = [random.choice(len(runs), 2, replace=False) for _ in range(DRAWS)]
+        pairs = [sorted(pair, key=lambda run: alone[run]) for pair in drawn]
         for name, copies in (("Two signals", 0), ("Two, plus five copies of the weaker", COPIES)):
-            yield name, dict(pd.DataFrame([row(pair + pair[:1] * copies) for pair in pairs]).mean())
+            rows = [fusing([weaker, stronger, *[weaker] * copies]) for weaker, stronger in pairs]
+            yield name, dict(pd.DataFrame(rows).mean())
 
 
 def from_table(scores: pd.DataFrame, labels: list[float]) -> Task:
@@ -96,9 +100,8 @@ def retrieval() -> Task:
 
 
 def summaries() -> Task:
-    lines = (
-        (data_folder() / "similarity" / "realsumm" / "scores.jsonl").read_text("utf-8").splitlines()
-    )
+    path = data_folder() / "similarity" / "realsumm" / "scores.jsonl"
+    lines = path.read_text("utf-8").splitlines()
     table = pd.json_normalize(list(map(json.loads, lines))).select_dtypes(float)
     (human,) = table.filter(like="litepyramid")
     return from_table(table.drop(columns=human), table[human].tolist())
@@ -117,12 +120,11 @@ def text_signals(left: list[str], right: list[str]) -> pd.DataFrame:
     columns = {}
     for language, words in product(("english", None), ("tf", "tf.idf")):
         index = orf_ir.TermIndex.from_documents(documents, language=language)
-        pairs = similarity.from_features(
-            *(index.represent(side, words=words) for side in (left, right)), paired=True
-        )
-        columns |= {
-            f"{name}, {words}, {language}": measure(pairs) for name, measure in measures.items()
-        }
+        left_features = index.represent(left, words=words)
+        right_features = index.represent(right, words=words)
+        pairs = similarity.from_features(left_features, right_features, paired=True)
+        for name, measure in measures.items():
+            columns[f"{name}, {words}, {language}"] = measure(pairs)
     return pd.DataFrame(columns)
 
 
@@ -137,13 +139,12 @@ def sentences() -> Task:
 
 
 def entailment() -> Task:
-    pairs = ElementTree.parse(data_folder() / "similarity" / "rte" / "rte2_test.xml").findall(
-        "pair"
-    )
-    texts, hypotheses = ([pair.findtext(tag, "") for pair in pairs] for tag in "th")
-    return from_table(
-        text_signals(texts, hypotheses), [float(pair.get("entailment") == "YES") for pair in pairs]
-    )
+    path = data_folder() / "similarity" / "rte" / "rte2_test.xml"
+    pairs = ElementTree.parse(path).findall("pair")
+    texts = [pair.findtext("t", "") for pair in pairs]
+    hypotheses = [pair.findtext("h", "") for pair in pairs]
+    labels = [float(pair.get("entailment") == "YES") for pair in pairs]
+    return from_table(text_signals(texts, hypotheses), labels)
 
 
 def main() -> None:
