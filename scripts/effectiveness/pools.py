@@ -1,4 +1,4 @@
-"""Relevant documents found by `pool --budget` and by a depth-10 pool of the same size, on the sets in ORF_IR_DATA."""
+"""Relevant documents found by `pool --goal relevant`, and by a depth-10 pool of the same size."""
 
 import warnings
 
@@ -26,7 +26,7 @@ def yields(one: BenchSet) -> dict[str, float]:
     relevant = qrels.loc[qrels["label"] >= one.least_relevant, ["qid", "docno"]].drop_duplicates()
     reading = {"topics": qrels["qid"].unique(), "skip_bad_rows": True}
     by_depth = orf_ir.pool(one.source, DEPTH, **reading)
-    by_budget = orf_ir.pool(one.source, budget=len(by_depth), **reading)
+    by_budget = orf_ir.pool(one.source, budget=len(by_depth), goal="relevant", **reading)
     found = [len(relevant.merge(pool)) for pool in (by_depth, by_budget)]
     return {
         "judgements": len(by_depth),

@@ -29,6 +29,7 @@ def test_a_depth_pool_is_the_union_of_the_tops_less_what_is_judged():
 def test_a_budget_spent_in_two_rounds_buys_the_same_and_finds_more_than_depth():
     whole, first = orf_ir.pool(RUNS, budget=300), orf_ir.pool(RUNS, budget=100)
     assert pairs(first) + pairs(orf_ir.pool(RUNS, budget=200, exclude=first)) == pairs(whole)
+    whole = orf_ir.pool(RUNS, budget=300, goal="relevant")
     by_depth = orf_ir.pool(RUNS, 5)
     found = [
         sum(QRELS[qid][docno] for qid, docno in pairs(pool))

@@ -1,0 +1,173 @@
+"""What the runs, and perhaps a model's labels, say about each document of the pool."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from orf_ir.arrays import Bools, Floats, Ints
+from orf_ir.evaluation.estimation.partial_pool import PartialPool
+from orf_ir.evaluation.estimation.regression import Design, Gaussians, fit_linear
+from orf_ir.evaluation.pooling import USUAL_DEPTH
+from orf_ir.messages import count, note
+
+DEEPEST_RANK = 1000
+_RANK_OFFSET = 10  # As in reciprocal rank fusion, this keeps the first ranks from dominating.
+_MOST_DIRECTIONS = 20  # A topic's own run effects are limited to this many, to bound the cost.
+_FEWEST_SHARED_LABELS = 5
+
+
+@dataclass(frozen=True)
+class Priors:
+    """The prior standard deviation of each kind of effect. A document's own noise has 1.
+
+    Attributes:
+        consensus: of the consensus's weight, and also that weight's prior mean.
+        best_rank: of the effect of the document's best rank in any run.
+        run: of all the run effects together.
+        top_share: of the effects of being in a run's top, as a share of `run`.
+        topic: of a topic's effect.
+        run_by_topic: of all of one topic's own run effects together.
+        step: of the effect of a step from one grade to the next.
+        step_by_topic: the same within one topic.
+    """
+
+    consensus: float = 0.35
+    best_rank: float = 0.15
+    run: float = 0.6
+    top_share: float = 0.3
+    topic: float = 0.7
+    run_by_topic: float = 0.35
+    step: float = 1.0
+    step_by_topic: float = 0.6
+
+
+@dataclass(frozen=True)
+class Features:
+    """The features of the documents that the model covers, each scaled by its prior.
+
+    Attributes:
+        covered: which of the pool's documents the model covers.
+        row: for each covered document of the pool, its row in `design`.
+        design: the features.
+    """
+
+    covered: Bools
+    row: Ints
+    design: Design
+
+    def of(self, documents: Ints) -> Design:
+        rows = self.row[documents]
+        return Design(self.design.offset[rows], self.design.shared[rows], self.design.own[rows])
+
+
+def rank_features(pool: PartialPool, priors: Priors) -> Features:
+    # Deeper judged documents are left out. Other runs brought them, so they are no fair sample.
+    covered = pool.best_ranks <= max(pool.depth, USUAL_DEPTH)
+    ranks = _in_standard_order(pool.ranks[covered])
+    unlisted = DEEPEST_RANK + 1
+    information = np.log((unlisted + _RANK_OFFSET) / (np.minimum(ranks, unlisted) + _RANK_OFFSET))
+    in_top = (ranks <= pool.depth).astype(np.float32)
+    in_top /= np.sqrt(np.maximum(in_top.sum(axis=1, keepdims=True), 1))
+
+    consensus = _z_scores(information.mean(axis=1))
+    best_discount = _z_scores(1 / np.log2(pool.best_ranks[covered] + 1))
+    by_run = np.hstack([_contrasts(information), priors.top_share * _contrasts(in_top)])
+    ones = np.ones(len(ranks), np.float32)
+    shared = [
+        priors.step * ones,
+        priors.consensus * consensus,
+        priors.best_rank * best_discount,
+        priors.run * by_run,
+    ]
+    own = [priors.topic * ones, priors.run_by_topic * _main_directions(by_run)]
+    design = Design(priors.consensus * consensus, np.column_stack(shared), np.column_stack(own))
+    return Features(covered, np.cumsum(covered) - 1, design)
+
+
+def with_model_labels(features: Features, pool: PartialPool, model_labels: Floats) -> Features:
+    """The features, and more from a model's labels, scaled by how well those match the qrels."""
+    labelled = features.covered & ~np.isnan(model_labels)
+    match = _match(pool.labels, model_labels, labelled & pool.judged)
+    if match == 0:
+        return features
+
+    has_label = labelled[features.covered]
+    label = np.zeros(len(has_label))
+    label[has_label] = _z_scores(model_labels[labelled])
+    smoothed = _smoothed(features, pool, labelled, label)
+    quantiles = np.quantile(label[has_label], np.linspace(0, 1, 21), method="lower")
+    grade = np.searchsorted(_few(np.unique(quantiles)), label, side="right")
+    is_grade = (grade[:, np.newaxis] == np.unique(grade)) & has_label[:, np.newaxis]
+    added = match * np.column_stack([label, 0.3 * smoothed, 0.5 * is_grade, 0.5 * ~has_label])
+
+    # The better the model's labels are, the less is left for the ranks to explain.
+    design = features.design
+    remaining = np.where(has_label, np.sqrt(1 - 0.9 * match**2), 1)[:, np.newaxis]
+    shared = np.hstack([design.shared[:, :1], remaining * design.shared[:, 1:], added])
+    own = np.hstack([design.own[:, :1], remaining * design.own[:, 1:]])
+    return replace(features, design=Design(remaining[:, 0] * design.offset, shared, own))
+
+
+def _few(values: Floats) -> Floats:
+    """At most five of the values, evenly spaced."""
+    places = np.linspace(0, len(values) - 1, min(len(values), 5))
+    return values[places.round().astype(np.int64)]
+
+
+def _match(labels: Floats, model_labels: Floats, has_both: Bools) -> float:
+    """The correlation of the two kinds of label, or 0 if it is negative or cannot be known."""
+    n_shared = int(has_both.sum())
+    if n_shared < _FEWEST_SHARED_LABELS:
+        note(
+            f"the model's labels are not used: they share {count(n_shared, 'document')} of the"
+            " pool with the qrels, which is too few to tell how good they are"
+        )
+        return 0.0
+    human = _z_scores(np.maximum(labels[has_both], 0))
+    correlation = float(np.mean(human * _z_scores(model_labels[has_both])))
+    if correlation <= 0:
+        note(
+            "the model's labels are not used: they do not rise with those of the qrels on the"
+            f" {n_shared:,} documents of the pool that have both"
+        )
+    return max(correlation, 0.0)
+
+
+def _smoothed(features: Features, pool: PartialPool, labelled: Bools, label: Floats) -> Floats:
+    """The part of the model's labels that the shared features explain: its view of the runs."""
+    designs = []
+    observations = []
+    for documents in pool.by_topic(labelled):
+        designs.append(features.of(documents))
+        observations.append(Gaussians(label[features.row[documents]], np.ones(len(documents))))
+    weights = fit_linear(designs, observations).mean
+    return _z_scores(features.design.offset + features.design.shared @ weights)
+
+
+def _in_standard_order(ranks: Floats) -> Floats:
+    """The runs sorted by content, so that their order and names cannot change the random draws."""
+    order = sorted(range(ranks.shape[1]), key=lambda run: ranks[:, run].tobytes())
+    return ranks[:, order]
+
+
+def _z_scores(values: Floats) -> Floats:
+    if values.min() == values.max():
+        return np.zeros_like(values)
+    return (values - values.mean()) / values.std()
+
+
+def _contrasts(by_run: Floats) -> Floats:
+    """Each run's departure from the mean of the runs, centred, with a total variance of 1."""
+    contrasts = by_run - by_run.mean(axis=1, keepdims=True)
+    contrasts -= contrasts.mean(axis=0)
+    deviation = np.sqrt(contrasts.var(axis=0).sum())
+    runs_differ = deviation > 1e-5
+    return contrasts / deviation if runs_differ else np.zeros_like(contrasts)
+
+
+def _main_directions(columns: Floats) -> Floats:
+    """The columns' largest principal components."""
+    if columns.shape[1] <= _MOST_DIRECTIONS:
+        return columns
+    _, directions = np.linalg.eigh(columns.T @ columns)
+    return columns @ directions[:, -_MOST_DIRECTIONS:]
