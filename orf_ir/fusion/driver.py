@@ -12,7 +12,6 @@ from orf_ir.fusion.in_memory import BatchedRuns
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import as_method
 from orf_ir.fusion.tally import PoolTally
-from orf_ir.fusion.tally import note_repeats as note_repeats
 from orf_ir.information.dominance import refuse_quadratic
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, Ranked, rank_order

@@ -1,16 +1,23 @@
 """Runs that are small enough to skip the store: live hits, and the results of a few queries."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Protocol
 
-from orf_ir.arrays import Ints, Texts
+import numpy as np
+import pyarrow.compute as pc
+
+from orf_ir.arrays import Ints, Texts, offsets_of, text_lengths, to_numpy
+from orf_ir.io import mismatch
 from orf_ir.io.files import naming
-from orf_ir.io.parsing.rows import rows_from_table
-from orf_ir.io.runs.loading import load_runs
+from orf_ir.io.parsing.rows import Rows, note_padding, rows_from_table
+from orf_ir.io.runs.loading import load_runs, note_no_scores, source_label
 from orf_ir.io.runs.store import BATCH_ROWS, Batch
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+_ZERO = pc.MatchSubstringOptions("0")
 
 
 class BatchedRuns(Protocol):
@@ -40,7 +47,7 @@ class RunsInMemory:
         self.names = names
         self.qids = batch.qids
         self.depths = batch.depths
-        self.ranges = [range(len(batch.qids))]
+        self.ranges = [range(len(batch.qids))] if len(batch.qids) else []
         self._batch = batch
 
     def batch(self, queries: range) -> Batch:
@@ -49,6 +56,19 @@ class RunsInMemory:
 
     def batches(self) -> Iterator[Batch]:
         yield self._batch
+
+    def note_lost_zeros(self) -> None:
+        """Give the note about "0042" in one run and "42" in another, if that can be the case."""
+        docnos = self._batch.docnos
+        starts_with_zero = pc.starts_with(docnos, options=_ZERO)
+        if not starts_with_zero.true_count:
+            return
+        is_padded = to_numpy(starts_with_zero) & (text_lengths(docnos) > 1)
+        bounds = offsets_of(self.depths.sum(axis=1)).tolist()
+        rows = [slice(start, stop) for start, stop in pairwise(bounds)]
+        if not all(np.count_nonzero(is_padded[own]) for own in rows):
+            by_name = {name: docnos[own] for name, own in zip(self.names, rows, strict=True)}
+            mismatch.note_lost_zeros(by_name)
 
 
 def runs_of_results(results: Mapping[str, "DataFrame"]) -> BatchedRuns:
@@ -59,11 +79,22 @@ def runs_of_results(results: Mapping[str, "DataFrame"]) -> BatchedRuns:
     """
     n_rows = sum(len(frame) for frame in results.values())
     if n_rows == 0 or n_rows > BATCH_ROWS:
-        return load_runs(results, find_distances=False)
-    runs = []
-    for name, frame in results.items():
-        # A transformer that finds nothing may return a frame with no columns.
-        table = frame if len(frame) else {"qid": [], "docno": [], "score": []}
-        with naming(f"run {name!r}"):
-            runs.append(rows_from_table(table, "run"))
-    return RunsInMemory(list(results), Batch.of(runs))
+        stored = load_runs(results, find_distances=False)
+        mismatch.note_lost_zeros({run.name: run.examples for run in stored.runs})
+        return stored
+    batch = Batch.of([_rows_of(name, frame) for name, frame in results.items()])
+    runs = RunsInMemory(list(results), batch)
+    runs.note_lost_zeros()
+    return runs
+
+
+def _rows_of(name: str, frame: "DataFrame") -> Rows:
+    # A transformer that finds nothing may return a frame with no columns.
+    table = frame if len(frame) else {"qid": [], "docno": [], "score": []}
+    label = source_label(name, frame)
+    with naming(label):
+        rows = rows_from_table(table, "run")
+    note_padding(label, rows.padding)
+    if "score" not in rows.numbers:
+        note_no_scores(label)
+    return rows

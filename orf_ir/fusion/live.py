@@ -1,104 +1,83 @@
-"""One query's hits, fused with as little in the way as possible: no store, no threads and no pandas."""
+"""Fusing and reranking one live query, with no store, no threads and no pandas."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from orf_ir.arrays import to_texts
-from orf_ir.fusion.candidates import build_pool
-from orf_ir.fusion.driver import best_documents, ready_method
+from orf_ir.arrays import Floats
+from orf_ir.fusion.candidates import Pool
+from orf_ir.fusion.driver import best_documents, fuse_pools
+from orf_ir.fusion.hits import LiveHits
 from orf_ir.fusion.method import Method
-from orf_ir.fusion.registry import as_method
-from orf_ir.io.parsing.rows import listed_ids, listed_numbers
-from orf_ir.io.runs.loading import default_names
-from orf_ir.io.runs.store import Batch
-from orf_ir.messages import InputError
+from orf_ir.fusion.reranking import Reranking, note_unscored
+from orf_ir.io.parsing.rows import id_text, listed_numbers
+from orf_ir.messages import InputError, count
 from orf_ir.ordering import strictly_falling
-from orf_ir.parameters import depth_limit
+from orf_ir.type_aliases import Scores
 
-_QID = to_texts(["query"])
-_unnamed = lru_cache(64)(default_names)
-
-
-@lru_cache(64)
-def _parsed(method: str, names: tuple[str, ...]) -> Method:
-    return ready_method(method, names)
+# It gets the ids as the user gave them, so their type is the user's own.
+Reranker: TypeAlias = Callable[[list[Any]], ArrayLike | Scores]
 
 
-def fuse_hits(runs: Any, method: str | Method, depth: int | None) -> list[tuple[Any, float]]:
-    depth = depth_limit(depth)
-    hits = list(
-        runs.values()
-        if (named := not isinstance(runs, list) and isinstance(runs, Mapping))
-        else runs
-    )
-    if not hits:
-        raise InputError("no runs were given")
-    unnamed = _unnamed(len(hits))
-    if named:
-        names: Sequence[str] = list(map(str, runs))
-    else:  # a list follows the order of a model's runs
-        names = (
-            model_runs if len(model_runs := getattr(method, "runs", ())) == len(hits) else unnamed
-        )
-    bound = (
-        _parsed(method, tuple(names))
-        if isinstance(method, str)
-        else ready_method(as_method(method), names)
-    )
+class LiveRanking(NamedTuple):
+    """One query's documents, best first."""
 
-    docnos, given, depths = _columns(hits, names)
-    if not docnos:
-        return []
-    scores = listed_numbers(given)
-    ranking = np.arange(len(hits)).repeat(depths)
-    if np.count_nonzero(bad := scores != scores):
-        row = int(bad.argmax())
+    ids: NDArray[np.object_]
+    scores: Floats
+
+    def pairs(self, depth: int | None) -> list[tuple[object, float]]:
+        return list(zip(self.ids[:depth].tolist(), self.scores[:depth].tolist(), strict=True))
+
+
+def fuse_hits(hits: LiveHits, method: Method, depth: int | None) -> LiveRanking:
+    def rank(pool: Pool, ready: Method) -> LiveRanking:
+        order, values = best_documents(pool, ready, depth)
+        ids = np.fromiter(hits.ids, object, len(hits.ids))
+        return _ranking(ids[pool.rows[order]], values)
+
+    (ranking,) = fuse_pools(hits.runs, method, rank)
+    return ranking
+
+
+def rerank_hits(ranking: LiveRanking, reranker: Reranker, reranking: Reranking) -> LiveRanking:
+    asked = ranking.ids[: reranking.budget].tolist()
+    answer = reranker(list(asked))
+    if isinstance(answer, Mapping):
+        reranked = _scores_by_id(answer, asked)
+    else:
+        reranked = _scores_in_order(answer, asked)
+    if np.isnan(reranked).any():
+        docno = asked[np.isnan(reranked).argmax()]
+        raise InputError(f"the reranker's score for document {docno!r} is not a number")
+    order, values = reranking.merge(ranking.scores, reranked)
+    return _ranking(ranking.ids[order], values)
+
+
+def _ranking(ids: NDArray[np.object_], values: Floats) -> LiveRanking:
+    query = np.zeros(len(values), np.int64)
+    return LiveRanking(ids, strictly_falling(query, values))
+
+
+def _scores_by_id(answer: Scores, asked: Sequence[object]) -> Floats:
+    by_text = {id_text(docno): score for docno, score in answer.items()}
+    docnos = [id_text(docno) for docno in asked]
+    unknown = by_text.keys() - set(docnos)
+    if unknown:
+        raise InputError(f"the reranker scored document {min(unknown)!r}, which it was not given")
+    note_unscored(len(docnos) - len(by_text), len(docnos))
+    return listed_numbers([by_text.get(docno, -np.inf) for docno in docnos])
+
+
+def _scores_in_order(answer: ArrayLike, asked: Sequence[object]) -> Floats:
+    try:
+        scores = np.asarray(answer)
+    except ValueError:  # the items differ in length
+        scores = np.array([])
+    if scores.dtype.kind not in "biuf" or scores.size != len(asked):
         raise InputError(
-            f"{names[ranking[row]]}: the score {given[row]!r} of document {docnos[row]!r} is not a number"
+            f"the reranker got {count(len(asked), 'docno')}, and must return a score for each in"
+            f" the same order, or {{docno: score}}; it returned {answer!r:.60}"
         )
-    no_ranks, no_distances = np.zeros(len(scores)), np.zeros(len(hits), np.bool_)
-    pool = build_pool(
-        Batch(
-            _QID,
-            np.array(depths)[:, None],
-            ranking,
-            listed_ids(docnos),
-            scores,
-            no_ranks,
-            no_distances,
-        )
-    )
-    if isinstance(method, Method) and not named:
-        method.check(unnamed, lambda: pool)
-    order, values = best_documents(pool, bound, depth)
-    best = np.fromiter(docnos, object, len(docnos))[pool.rows[order]]
-    return list(
-        zip(best.tolist(), strictly_falling(pool.query[: len(order)], values).data, strict=True)
-    )
-
-
-def _columns(hits: list[Any], names: Sequence[str]) -> tuple[list[Any], list[Any], list[int]]:
-    docnos: list[Any] = []
-    values: list[Any] = []
-    depths = []
-    for name, run in zip(names, hits, strict=True):
-        before = len(docnos)
-        if isinstance(run, dict) or isinstance(run, Mapping):  # noqa: SIM101 - the first is far faster
-            docnos += run
-            values += run.values()
-        else:
-            try:
-                pairs = list(run)
-                if pairs and isinstance(pairs[0], str | Mapping):
-                    raise TypeError
-                docnos += [docno for docno, _ in pairs]
-                values += [score for _, score in pairs]
-            except (TypeError, ValueError):
-                raise InputError(
-                    f"{name} must be {{docno: score}} or [(docno, score), ...], not {run!r:.60}"
-                ) from None
-        depths.append(len(docnos) - before)
-    return docnos, values, depths
+    return scores.astype(np.float64).ravel()

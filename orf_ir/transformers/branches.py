@@ -11,9 +11,9 @@ from orf_ir.arrays import Texts, places_among, take
 from orf_ir.fusion.candidates import build_pool
 from orf_ir.fusion.in_memory import BatchedRuns, runs_of_results
 from orf_ir.io.parsing.rows import frame_ids
-from orf_ir.io.runs.coverage import check_overlap
+from orf_ir.io.runs.coverage import note_lacking_queries, refuse_unshared_runs
 from orf_ir.io.runs.frames import joined
-from orf_ir.io.runs.loading import default_names
+from orf_ir.io.runs.names import default_names
 from orf_ir.io.runs.store import Batch
 from orf_ir.messages import InputError
 from orf_ir.transformers.carrying import carried_columns, with_carried
@@ -136,9 +136,10 @@ def checked_runs(inp: pd.DataFrame, results: Mapping[str, pd.DataFrame]) -> Batc
     if runs.depths.all():
         return runs
     answered = runs.depths > 0
-    # Branches that answer different queries of the input do not spell their qids differently.
+    # If all the qids are the input's, no branch has misspelt them, even if it shares none.
     if (places_among(runs.qids, frame_ids(inp, "qid")) < 0).any():
-        check_overlap(runs.names, runs.qids, answered)
+        refuse_unshared_runs(runs.names, runs.qids, answered)
+    note_lacking_queries(runs.names, runs.qids, answered)
     return runs
 
 

@@ -12,7 +12,7 @@ from orf_ir.fusion.driver import fuse_pools, order_pool
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import DEFAULT_METHOD
 from orf_ir.io.parsing.rows import frame_ids
-from orf_ir.io.runs.frames import joined, ranked_columns
+from orf_ir.io.runs.frames import FrameColumns, joined, ranked_columns
 from orf_ir.transformers.branches import Branches, BranchesLike, Fill, checked_runs
 from orf_ir.transformers.carrying import FEATURE_NAMES, rows_among, with_carried
 from orf_ir.transformers.result_frames import RANKING_COLUMNS
@@ -68,7 +68,7 @@ class Features(Branches):
             inp = inp.drop(columns=FEATURE_NAMES)
         return inp.reset_index(drop=True).assign(**self._feature_columns(matrix[rows]))
 
-    def _columns_of(self, pool: Pool, method: Method) -> dict[str, object]:
+    def _columns_of(self, pool: Pool, method: Method) -> FrameColumns:
         order, ranked = order_pool(pool, method, None)
         scores = pool.dense(pool.scores, float(self.missing))
         return {**ranked_columns(ranked), "features": scores.T[order]}

@@ -7,23 +7,26 @@ from orf_ir.fusion.registry import RANX_NAMES, describe_methods
 from orf_ir.reports.report import Records
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods.md"
+GENERATED = re.compile(r"<!-- generated: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+
+
+def ranx_rows() -> list[dict[str, str]]:
+    ranx_names: dict[str, list[str]] = {}
+    for theirs, ours in RANX_NAMES.items():
+        ranx_names.setdefault(ours, []).append(theirs)
+    return [{"ranx": ", ".join(names), "orf_ir": ours} for ours, names in ranx_names.items()]
 
 
 def updated(page: str) -> str:
-    theirs = {
-        ours: [name for name in RANX_NAMES if RANX_NAMES[name] == ours]
-        for ours in RANX_NAMES.values()
-    }
-    tables = {
-        "methods": describe_methods(),
-        "ranx": [{"ranx": ", ".join(names), "orf_ir": ours} for ours, names in theirs.items()],
-    }
-    return re.sub(
-        r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)",
-        lambda found: f"{found[1]}\n{Records(tables[found[2]]).render('markdown')}\n{found[3]}",
-        page,
-        flags=re.DOTALL,
-    )
+    """Return the page with each generated table made afresh."""
+    tables = {"methods": describe_methods(), "ranx": ranx_rows()}
+
+    def regenerated(found: re.Match[str]) -> str:
+        name = found[1]
+        table = Records(tables[name]).render("markdown")
+        return f"<!-- generated: {name} -->\n\n{table}\n<!-- end -->"
+
+    return GENERATED.sub(regenerated, page)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Table 7.1, recomputed: each claimed property holds, and each unclaimed one has a counterexample."""
+"""The thesis's Table 7.1: a claimed property holds, and an unclaimed one has a counterexample."""
 
 import math
 from itertools import pairwise

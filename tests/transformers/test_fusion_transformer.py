@@ -262,3 +262,55 @@ def test_rerankers_fill_in_what_a_branch_missed():
     assert orders(fused) == {
         qid: sorted(docs, key=lambda d: -int(d[1:])) for qid, docs in orders(features).items()
     }
+
+
+def test_a_branch_that_changes_between_two_settings_is_run_again():
+    outside = {"run": GOOD}
+    fusion = orf_ir.Fusion(pt.apply.generic(lambda inp: outside["run"](inp)), POOR, method="rrf")
+    fusion.set_parameter("k", 10)
+    fusion(TOPICS)
+    outside["run"] = FAIR
+    fusion.set_parameter("k", 20)
+    assert orders(fusion(TOPICS)) == orders(orf_ir.Fusion(FAIR, POOR, method="rrf(k=20)")(TOPICS))
+
+
+@pytest.mark.parametrize("method", ["rrf", "rrf(k=60)"])
+def test_a_cross_validated_search_does_not_change_what_fit_tunes(method):
+    searched = orf_ir.Fusion(GOOD, POOR, method=method)
+    folds = [TOPICS[:10], TOPICS[10:]]
+    pt.KFoldGridSearch(searched, {searched: {"k": [1, 60, 200]}}, folds, JUDGEMENTS, "map")
+    fresh = orf_ir.Fusion(GOOD, POOR, method=method).fit(TOPICS, JUDGEMENTS)
+    assert searched.fit(TOPICS, JUDGEMENTS).method == fresh.method
+    assert (fresh.method.method.k == 60) == (method == "rrf(k=60)")
+
+
+def test_fit_keeps_a_value_that_a_search_chose():
+    fusion = orf_ir.Fusion(GOOD, POOR, method="rrf")
+    fusion.set_parameter("k", 7)
+    assert fusion.fit(TOPICS, JUDGEMENTS).method.method.k == 7
+
+
+def test_docid_and_features_are_dropped_if_a_branch_adds_documents():
+    first = Stored("system0", docid=3, features=1.0)(TOPICS)
+    again = pt.apply.generic(lambda rows: Stored("system1", docid=4)(TOPICS))
+    result = orf_ir.Fusion(pt.Transformer.identity(), again)(first)
+    assert len(result) > len(first)
+    assert not {"docid", "features"} & set(result.columns)
+
+
+def test_branches_may_answer_different_queries_but_not_misspell_them():
+    first = GOOD >> pt.apply.generic(lambda rows: rows[rows["qid"] == "0"])
+    second = FAIR >> pt.apply.generic(lambda rows: rows[rows["qid"] == "1"])
+    with pytest.warns(orf_ir.Note, match="lacks 1 of 2 queries"):
+        assert set(orf_ir.Fusion(first, second)(TOPICS)["qid"]) == {"0", "1"}
+    padded = Stored("system1", qid=lambda rows: "00" + rows["qid"])
+    with pytest.raises(orf_ir.InputError, match="shares no query"):
+        orf_ir.Fusion(GOOD, padded)(TOPICS)
+
+
+def test_named_features_say_their_names_and_unnamed_ones_do_not():
+    named = orf_ir.Features({"good": GOOD, "fair": FAIR})
+    result = named(TOPICS)
+    assert set(result["feature_names"]) == {("good", "fair")}
+    assert list(result.columns) == named.transform_outputs(list(TOPICS.columns))
+    assert "feature_names" not in orf_ir.Features(pt.Transformer.identity())(result).columns

@@ -2,11 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from orf_ir.api.feedback import add_feedback, content_of
+from orf_ir.api.fusing import fuse_in_process
 from orf_ir.cli import given, options, output
-from orf_ir.fusion.driver import fuse_runs
 from orf_ir.io.filters import Filters
-from orf_ir.io.runs.coverage import check_fusable
+from orf_ir.io.runs.names import named_sources
 from orf_ir.io.runs.writing import RunWriter
 from orf_ir.parameters import depth_limit
 
@@ -39,7 +38,9 @@ def run(arguments: Namespace) -> None:
     tag = method.name if arguments.tag is None else arguments.tag
     writer = RunWriter.for_path(arguments.output, tag)
     with output.open_output(arguments) as stream:
-        content = content_of(arguments.index, given.vectors(arguments))
-        runs = check_fusable(filters.runs(given.runs(arguments)))
-        method = add_feedback(method, content, runs)
-        writer.write(stream, fuse_runs(runs, method, depth, writer.encode))
+        sources = named_sources(given.runs(arguments))
+        vectors = given.vectors(arguments)
+        batches = fuse_in_process(
+            sources, method, depth, filters, arguments.index, vectors, writer.encode
+        )
+        writer.write(stream, batches)

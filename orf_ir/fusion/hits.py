@@ -1,0 +1,156 @@
+"""Reading one live query's hits as runs, by the rules for stored runs."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from orf_ir.arrays import Floats, Texts, take, text_lengths, to_texts
+from orf_ir.fusion.in_memory import RunsInMemory
+from orf_ir.io.parsing.rows import (
+    PADDING_ID,
+    listed_ids,
+    listed_numbers,
+    note_padding,
+    padding_rows,
+)
+from orf_ir.io.runs.coverage import note_lacking_queries
+from orf_ir.io.runs.direction import note_read_as_distances
+from orf_ir.io.runs.loading import note_no_scores, source_label
+from orf_ir.io.runs.store import Batch
+from orf_ir.messages import InputError
+
+_QID = to_texts(["query"])
+
+
+class LiveHits(NamedTuple):
+    runs: RunsInMemory
+    ids: list[object]  # for each row, the id as the user gave it, such as an int or a UUID
+
+
+class _Run(NamedTuple):
+    """One retriever's hits, as they were given."""
+
+    ids: list[object]
+    scores: Sequence[object]
+    in_rank_order: bool  # a list is, and a dict is not
+
+
+class _Rows(NamedTuple):
+    """All the retrievers' hits, end to end."""
+
+    ids: list[object]
+    docnos: Texts
+    scores: Floats
+    depths: list[int]
+
+
+def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
+    """Check each retriever's hits, and join them as one batch. Return None if there are none."""
+    runs = [_read_run(name, own) for name, own in zip(names, hits, strict=True)]
+    rows = _join(runs)
+    # Only an id this short can be empty or padding, so most queries need no closer look.
+    if rows.ids and text_lengths(rows.docnos).min() <= len(PADDING_ID):
+        _refuse_empty_ids(names, runs)
+        rows = _without_padding(names, rows)
+    if not rows.ids:
+        return None
+
+    batch = _as_batch(rows, runs)
+    is_nan = np.isnan(batch.scores)
+    if np.count_nonzero(is_nan):
+        row = int(is_nan.argmax())
+        raise InputError(
+            f"{names[batch.ranking[row]]}: the score of document {rows.ids[row]!r} is not a number"
+        )
+    if 0 in rows.depths:
+        note_lacking_queries(names, batch.qids, batch.depths > 0)
+    in_memory = RunsInMemory(names, batch)
+    in_memory.note_lost_zeros()
+    for name in compress(names, batch.distances.tolist()):
+        note_read_as_distances(name)
+    return LiveHits(in_memory, rows.ids)
+
+
+def _read_run(name: str, hits: object) -> _Run:
+    if isinstance(hits, Mapping):
+        return _Run(list(hits), list(hits.values()), in_rank_order=False)
+    # A pandas Series could hold ids, or scores by id.
+    if isinstance(hits, str | bytes) or hasattr(hits, "items") or not isinstance(hits, Iterable):
+        raise _not_hits(name, hits)
+
+    listed = list(hits)
+    in_rank_order = not isinstance(hits, Set)
+    if listed and isinstance(listed[0], Mapping):
+        raise _not_hits(name, hits)
+    if listed and _is_bare_id(listed[0]):
+        # Text beside numbers is more likely a single (docno, score) pair than a list of ids.
+        is_text = {isinstance(one, str) for one in listed}
+        if not in_rank_order or len(is_text) > 1:
+            raise _not_hits(name, hits)
+        note_no_scores(source_label(name, hits))
+        return _Run(listed, range(-1, -1 - len(listed), -1), in_rank_order)
+    try:
+        return _Run([docno for docno, _ in listed], [score for _, score in listed], in_rank_order)
+    except (TypeError, ValueError):
+        raise _not_hits(name, hits) from None
+
+
+def _is_bare_id(hit: object) -> bool:
+    return isinstance(hit, str | bytes) or not hasattr(hit, "__len__")
+
+
+def _not_hits(name: str, hits: object) -> InputError:
+    return InputError(
+        f"{name} must be {{docno: score}}, [(docno, score), ...] or [docno, ...], not {hits!r:.60}"
+    )
+
+
+def _join(runs: Sequence[_Run]) -> _Rows:
+    ids: list[object] = []
+    scores: list[object] = []
+    for run in runs:
+        ids += run.ids
+        scores += run.scores
+    return _Rows(ids, listed_ids(ids), listed_numbers(scores), [len(run.ids) for run in runs])
+
+
+def _refuse_empty_ids(names: Sequence[str], runs: Sequence[_Run]) -> None:
+    for name, run in zip(names, runs, strict=True):
+        if "" in run.ids:
+            raise InputError(f"{name}: the docno of hit {run.ids.index('') + 1} is empty")
+
+
+def _without_padding(names: Sequence[str], rows: _Rows) -> _Rows:
+    """Drop the rows with which FAISS fills a list when it finds too few documents."""
+    is_padding = padding_rows(rows.docnos)
+    if is_padding is None:
+        return rows
+    is_hit = ~is_padding
+    run_of_row = np.arange(len(names)).repeat(rows.depths)
+    depths = np.bincount(run_of_row[is_hit], minlength=len(names)).tolist()
+    for name, before, after in zip(names, rows.depths, depths, strict=True):
+        note_padding(source_label(name, rows), before - after)
+    ids = list(compress(rows.ids, is_hit))
+    return _Rows(ids, take(rows.docnos, np.flatnonzero(is_hit)), rows.scores[is_hit], depths)
+
+
+def _as_batch(rows: _Rows, runs: Sequence[_Run]) -> Batch:
+    """A list's order is its rank column: it orders equal scores, and it reveals distances."""
+    ranks = np.zeros(len(rows.ids))
+    distances = np.zeros(len(runs), np.bool_)
+    start = 0
+    for number, depth in enumerate(rows.depths):
+        if runs[number].in_rank_order and depth > 1:
+            own = slice(start, start + depth)
+            ranks[own] = np.arange(depth)
+            distances[number] = _only_rises(rows.scores[own])
+        start += depth
+    depths = np.array(rows.depths)
+    ranking = np.arange(len(runs)).repeat(depths)
+    return Batch(_QID, depths[:, None], ranking, rows.docnos, rows.scores, ranks, distances)
+
+
+def _only_rises(scores: Floats) -> bool:
+    return bool(scores[0] < scores[-1] and (scores[:-1] <= scores[1:]).all())
