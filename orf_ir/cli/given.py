@@ -8,8 +8,9 @@ from typing import TypedDict
 import orf_ir
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
-from orf_ir.io.filters import Excluded, Reading
-from orf_ir.io.runs.loading import Named
+from orf_ir.io.exclusions import Excluded
+from orf_ir.io.filters import Reading
+from orf_ir.io.runs.names import Named
 from orf_ir.messages import InputError
 from orf_ir.type_aliases import Correction, QrelsLike, RunsLike, SuiteLike, Test, VectorsLike
 

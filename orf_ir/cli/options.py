@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import get_args
 
-from orf_ir.io.qrels import MERGE_RULES
+from orf_ir.io.merging import MERGE_RULES
 from orf_ir.type_aliases import Aggregate, Correction, Naming, Style, Test
 
 

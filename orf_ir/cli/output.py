@@ -12,7 +12,7 @@ from typing import IO
 
 from orf_ir.cli import given
 from orf_ir.io.files import is_path, refuse_overwriting, replacing
-from orf_ir.io.runs.loading import Named, named_sources
+from orf_ir.io.runs.names import Named, named_sources
 from orf_ir.io.suites import Collection, read_suite
 from orf_ir.reports.report import Report
 from orf_ir.type_aliases import FilePath

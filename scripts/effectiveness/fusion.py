@@ -11,9 +11,10 @@ import numpy as np
 
 import orf_ir
 from orf_ir.evaluation.measuring import measure_runs
-from orf_ir.fusion.registry import all_methods
+from orf_ir.fusion.registry import all_methods, as_method
 from orf_ir.information.copula import Adaptive, CopulaConstants
 from orf_ir.io.runs.store import RunSet
+from orf_ir.learning.fitting import measure_method
 from scripts.common.collections import collections, data_folder
 from scripts.common.reporting import left_out, percent, print_rows, summary
 from scripts.common.run_sets import DEPTH, BenchSet, by_family, run_sets, stacked
@@ -66,9 +67,17 @@ def held_out() -> Rows:
 
 
 def change_against_best_input(one: BenchSet, methods: Sequence[str]) -> list[np.ndarray]:
-    """The best input is the best one on each measure, which a user can know only from qrels."""
-    best = measure_runs(one.runs, one.evaluator, DEPTH).totals.max(axis=0)
-    return [one.per_topic(method).mean(axis=1) / best - 1 for method in methods]
+    """The best input is the best one on each measure, which a user can know only from qrels.
+
+    Everything is cut at the runs' usual depth, or a fusion would win AP by its length.
+    """
+    depth = min(DEPTH, int(np.median(one.runs.depths.max(axis=1))))
+    best = measure_runs(one.runs, one.evaluator, depth).totals.max(axis=0)
+    changes = []
+    for method in methods:
+        per_topic = measure_method(as_method(method), one.pools, one.evaluator, depth)
+        changes.append(per_topic.mean(axis=1) / best - 1)
+    return changes
 
 
 def best_input() -> Rows:
