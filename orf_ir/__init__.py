@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from orf_ir.api.fusing import fuse as fuse
     from orf_ir.api.fusing import fuse_query as fuse_query
     from orf_ir.api.inspecting import inspect as inspect
+    from orf_ir.api.judging import agreement as agreement
     from orf_ir.api.judging import audit_pool as audit_pool
+    from orf_ir.api.judging import estimate as estimate
     from orf_ir.api.judging import pool as pool
     from orf_ir.fusion.candidates import Pool as Pool
     from orf_ir.fusion.method import Method as Method
@@ -37,8 +39,10 @@ if TYPE_CHECKING:
     from orf_ir.learning.model import load_model as load_model
     from orf_ir.messages import InputError as InputError
     from orf_ir.messages import Note as Note
+    from orf_ir.reports.agreement import Agreement as Agreement
     from orf_ir.reports.audit import PoolAudit as PoolAudit
     from orf_ir.reports.comparison import Comparison as Comparison
+    from orf_ir.reports.estimates import Estimates as Estimates
     from orf_ir.reports.explanation import Explanation as Explanation
     from orf_ir.reports.feedback_explanation import FeedbackExplanation as FeedbackExplanation
     from orf_ir.reports.inspection import Inspection as Inspection
@@ -69,7 +73,9 @@ else:
         "fuse": "orf_ir.api.fusing",
         "fuse_query": "orf_ir.api.fusing",
         "inspect": "orf_ir.api.inspecting",
+        "agreement": "orf_ir.api.judging",
         "audit_pool": "orf_ir.api.judging",
+        "estimate": "orf_ir.api.judging",
         "pool": "orf_ir.api.judging",
         "Pool": "orf_ir.fusion.candidates",
         "Method": "orf_ir.fusion.method",
@@ -86,8 +92,10 @@ else:
         "load_model": "orf_ir.learning.model",
         "InputError": "orf_ir.messages",
         "Note": "orf_ir.messages",
+        "Agreement": "orf_ir.reports.agreement",
         "PoolAudit": "orf_ir.reports.audit",
         "Comparison": "orf_ir.reports.comparison",
+        "Estimates": "orf_ir.reports.estimates",
         "Explanation": "orf_ir.reports.explanation",
         "FeedbackExplanation": "orf_ir.reports.feedback_explanation",
         "Inspection": "orf_ir.reports.inspection",

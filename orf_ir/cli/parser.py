@@ -17,6 +17,8 @@ COMMANDS = (
     "leaderboard",
     "fit",
     "pool",
+    "estimate",
+    "agreement",
     "index",
     "inspect",
     "explain",

@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 
 import orf_ir
+from orf_ir.evaluation.depths import common_depth
 from orf_ir.evaluation.measuring import measure_runs
 from orf_ir.fusion.registry import all_methods, as_method
 from orf_ir.information.copula import Adaptive, CopulaConstants
@@ -17,7 +18,7 @@ from orf_ir.io.runs.store import RunSet
 from orf_ir.learning.fitting import measure_method
 from scripts.common.collections import collections, data_folder
 from scripts.common.reporting import left_out, percent, print_rows, summary
-from scripts.common.run_sets import DEPTH, BenchSet, by_family, run_sets, stacked
+from scripts.common.run_sets import BenchSet, by_family, run_sets, stacked
 
 RIVALS = ["combsum", "combmnz", "dbsf", "copeland"]
 GRID = [
@@ -71,7 +72,7 @@ def change_against_best_input(one: BenchSet, methods: Sequence[str]) -> list[np.
 
     Everything is cut at the runs' usual depth, or a fusion would win AP by its length.
     """
-    depth = min(DEPTH, int(np.median(one.runs.depths.max(axis=1))))
+    depth = common_depth(one.runs)
     best = measure_runs(one.runs, one.evaluator, depth).totals.max(axis=0)
     changes = []
     for method in methods:
