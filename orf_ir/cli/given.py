@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import TypedDict
 
 import orf_ir
-from orf_ir.fusion.method import Method
-from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
 from orf_ir.io.exclusions import Excluded
 from orf_ir.io.filters import Reading
 from orf_ir.io.runs.names import Named
@@ -90,7 +88,9 @@ def vectors(arguments: Namespace) -> VectorsLike | None:
     return orf_ir.Vectors(arguments.docnos, arguments.vectors)
 
 
-def method(arguments: Namespace) -> Method:
+def method(arguments: Namespace) -> "orf_ir.Method":
+    from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
+
     if arguments.model is not None:
         return orf_ir.load_model(arguments.model)
     if arguments.method is not None:

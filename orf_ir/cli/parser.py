@@ -1,6 +1,7 @@
 """The command line's grammar, put together from the modules in `commands`."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,8 +36,11 @@ EXAMPLES = (
 
 def parse(argv: Sequence[str] | None) -> Namespace:
     """The arguments of one command. Their `run` is the function that carries it out."""
-    parser = build_parser()
-    arguments, left_over = parser.parse_known_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    # Importing the other commands too would add about a tenth to a short command's time.
+    chosen = [word for word in words[:1] if word in COMMANDS]
+    parser = build_parser(chosen or COMMANDS)
+    arguments, left_over = parser.parse_known_args(words)
     takes_runs = hasattr(arguments, "runs")
     if left_over and (not takes_runs or any(word.startswith("-") for word in left_over)):
         parser.error(f"unrecognized arguments: {' '.join(left_over)}")
@@ -47,7 +51,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     return arguments
 
 
-def build_parser() -> ArgumentParser:
+def build_parser(commands: Sequence[str]) -> ArgumentParser:
     parser = ArgumentParser(
         prog="orf-ir",
         description="Fuse, evaluate and compare retrieval runs.",
@@ -56,7 +60,7 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"orf-ir {__version__}")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name in commands:
         command = import_module(f"orf_ir.cli.commands.{name}")
         subparser = subparsers.add_parser(
             name,
