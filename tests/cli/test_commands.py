@@ -26,9 +26,8 @@ def test_from_a_folder_to_a_checked_submission_and_its_scores(cli, demo, tmp_pat
     assert cli("fuse", demo / "runs", "--tag", "mine", "--depth", 5).out == fused.read_text()
     assert "valid" in cli("check", fused, "--topics", demo / "topics.tsv", "--depth", 5).out
     assert "line 5: topic 1 lists 5 documents" in cli("check", fused, "--depth", 4, status=1).out
-    expected = orf_ir.evaluate(orf_ir.fuse(demo / "runs", depth=5), demo / "qrels.txt", ["AP"])[
-        "AP"
-    ].item()
+    frame = orf_ir.fuse(demo / "runs", depth=5)
+    expected = orf_ir.evaluate(frame, demo / "qrels.txt")["AP"].item()
     evaluate = ["evaluate", fused, "--qrels", demo / "qrels.txt", "-M", "AP", "--format", "json"]
     assert json.loads(cli(*evaluate).out) == {"fused.trec": {"AP": expected}}
     per_query = json.loads(cli(*evaluate, "--per-query").out)["fused.trec"]
@@ -39,9 +38,8 @@ def test_a_fitted_model_fuses_its_own_runs_only(cli, demo, tmp_path):
     model = tmp_path / "model.json"
     cli("fit", demo / "runs", "--qrels", demo / "qrels.txt", "-o", model)
     files = sorted((demo / "runs").iterdir())
-    assert (
-        cli("fuse", *files[::-1], "--model", model).out == cli("fuse", *files, "--model", model).out
-    )
+    in_order = cli("fuse", *files, "--model", model).out
+    assert cli("fuse", *files[::-1], "--model", model).out == in_order
     assert "Missing: ngrams.trec" in cli("fuse", *files[:-1], "--model", model, status=2).err
 
 
@@ -76,9 +74,9 @@ def test_long_work_shows_a_bar_on_a_terminal_only():
 
 
 def test_methods_lists_the_registry(cli):
-    assert {
-        line.split()[0] for line in cli("methods").out.splitlines() if not line[0].isspace()
-    } == set(all_methods())
+    lines = cli("methods").out.splitlines()
+    names = {line.split()[0] for line in lines if not line.startswith(" ")}
+    assert names == set(all_methods())
 
 
 @pytest.mark.parametrize(
@@ -195,9 +193,8 @@ def test_an_interrupted_job_leaves_the_earlier_output(tmp_path, stop):
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as job:
-        job.stdin.write(
-            b"1 Q0 a 1 1 t\n" * 50_000
-        )  # more than a pipe holds, so the job is reading by now
+        # This is more than a pipe holds, so afterwards the job is known to be reading.
+        job.stdin.write(b"1 Q0 a 1 1 t\n" * 50_000)
         job.stdin.flush()
         time.sleep(0.05)
         job.send_signal(stop)

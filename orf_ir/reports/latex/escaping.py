@@ -83,6 +83,7 @@ _HYPHEN_BEFORE_HYPHEN = re.compile(r"-(?=-)(?!-*})")
 _WIDTHS = {"il.,:;'![] j": 0.34, "frt()-_": 0.4, "wm+<>=@%&#$~^MW": 0.9}
 _CAPITAL_WIDTH = 0.76
 _USUAL_WIDTH = 0.52
+_AS_WIDE_AS_A_CODE_POINT = "UW0000"
 
 
 def escaped(text: str) -> str:
@@ -92,7 +93,7 @@ def escaped(text: str) -> str:
 
 
 def width_in_ems(text: str) -> float:
-    printed = "".join(one if _command(one) else _code_point(one) for one in text)
+    printed = "".join(one if _command(one) else _AS_WIDE_AS_A_CODE_POINT for one in text)
     return sum(map(_character_width, printed))
 
 
