@@ -6,8 +6,9 @@ version. It needs uv and Python 3.11 or later, and installs nothing.
 
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
+
+import tomllib
 
 PYPROJECT = Path(__file__).parents[1] / "pyproject.toml"
 PYTHON_VERSIONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
