@@ -1,76 +1,130 @@
-"""Fusion on Dask: shuffle by query, then call the one driver on each partition."""
+"""Fusion on Dask, with the rankings and the notes of one process.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+A first pass checks the runs and gives the notes. A second, which is lazy, ranks the documents.
+"""
 
-import dask
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import NamedTuple, TypeVar
+
 import dask.dataframe as dd
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
-from orf_ir.fusion.driver import fuse_runs, ready_method
+from orf_ir.fusion.adding_feedback import candidate_docnos, followed_by_feedback
+from orf_ir.fusion.candidates import Pool, build_pool
+from orf_ir.fusion.driver import rank_pool, ready_method
 from orf_ir.fusion.method import Method
-from orf_ir.io.query_order import number_queries
-from orf_ir.io.runs.coverage import check_overlap
-from orf_ir.io.runs.direction import note_distances, score_trend
+from orf_ir.fusion.tally import PoolTally
+from orf_ir.icm.content import Content
+from orf_ir.icm.coverage import Coverage
+from orf_ir.icm.shared_content import SharedContent, refuse_engine_index
+from orf_ir.information.dominance import refuse_quadratic
+from orf_ir.io.cluster import computed
+from orf_ir.io.distributed import DistributedRuns, Shard
+from orf_ir.io.filters import Filters
+from orf_ir.io.runs.coverage import check_fusable
 from orf_ir.io.runs.frames import frame_of, joined, ranked_columns
-from orf_ir.io.runs.loading import load_runs
-from orf_ir.io.runs.partitions import as_partitions
-from orf_ir.io.runs.store import Run, RunSet
+from orf_ir.ordering import Ranked
+
+R = TypeVar("R")
 
 
-def fuse_partitions(
-    sources: Mapping[str, Any], method: Method, depth: int | None, skip_bad_rows: bool
-) -> dd.DataFrame:
-    """Reads the runs once now, for what only a whole run can tell; the fusion itself is lazy."""
-    names = list(sources)
-    bound = ready_method(method, names)
-    frames = [as_partitions(name, source, skip_bad_rows) for name, source in sources.items()]
-    runs = _survey(names, frames)
-    rows = dd.concat([frame.assign(run=np.int32(index)) for index, frame in enumerate(frames)])
-    by_query = rows.shuffle("qid", ignore_index=True)
-    meta = _fuse_partition(by_query._meta, runs, bound, depth)
-    return by_query.map_partitions(_fuse_partition, runs, bound, depth, meta=meta)
+class _Findings(NamedTuple):
+    """What the first pass found in one batch of queries."""
+
+    tally: PoolTally
+    coverage: Coverage
 
 
-def _fuse_partition(
-    rows: pd.DataFrame, runs: Sequence[Run], method: Method, depth: int | None
-) -> pd.DataFrame:
-    loaded = load_runs(
-        {run.name: rows[rows["run"] == index] for index, run in enumerate(runs)},
-        find_distances=False,
-    )
-    parts = [
-        replace(run, segments=part.segments) for run, part in zip(runs, loaded.runs, strict=True)
-    ]
-    return frame_of(joined(fuse_runs(RunSet(parts), method, depth, ranked_columns)))
+@dataclass(frozen=True)
+class _Ranker:
+    """What the workers do with a shard, in each of the two passes."""
+
+    method: Method
+    depth: int | None
+    shared: SharedContent | None
+
+    def check(self, shard: Shard) -> list[_Findings]:
+        names = shard.runs.names
+        most_documents = ready_method(self.method, names).most_documents
+        findings: list[_Findings] = []
+        for pool in _pools(shard):
+            if shard.number == 0 and not findings:
+                self.method.check(names, lambda first=pool: first)  # type: ignore[misc]
+            if most_documents:
+                refuse_quadratic(int(pool.sizes.max()), len(names), most_documents)
+            findings.append(_Findings(PoolTally.of(pool), self._coverage(pool)))
+        return findings
+
+    def _coverage(self, pool: Pool) -> Coverage:
+        if self.shared is None:
+            return Coverage()
+        return self.shared.content.coverage(candidate_docnos(pool))
+
+    def rank(self, shard: Shard, finish: Callable[[Ranked], R]) -> list[R]:
+        content = None if self.shared is None else self.shared.content
+        method = ready_method(followed_by_feedback(self.method, content), shard.runs.names)
+        return [finish(rank_pool(pool, method, self.depth)) for pool in _pools(shard)]
+
+    def frame(self, shard: Shard) -> pd.DataFrame:
+        return frame_of(joined(self.rank(shard, ranked_columns)))
 
 
-def _survey(names: Sequence[str], frames: Sequence[dd.DataFrame]) -> list[Run]:
-    """Check that the runs share queries, and find the distances. The runs come back without their rows."""
-    (surveys,) = dask.compute(
-        [[dask.delayed(_summarise)(part) for part in frame.to_delayed()] for frame in frames]
-    )
-    held = [pa.concat_arrays([qids for qids, _ in survey]) for survey in surveys]
-    qids, query = number_queries(pa.concat_arrays(held))
-    answered = np.zeros((len(names), len(qids)), np.bool_)
-    answered[np.repeat(np.arange(len(held)), [len(part) for part in held]), query] = True
-    check_overlap(names, qids, answered)
-
-    runs = []
-    for name, frame, survey in zip(names, frames, surveys, strict=True):
-        if not any("falls" in trend for _, trend in survey):
-            # A query may span partitions, so only a fall is certain before its rows are brought together.
-            survey = dask.compute(*map(dask.delayed(_summarise), frame.shuffle("qid").to_delayed()))
-        runs.append(
-            Run(name, (), distances=set().union(*(trend for _, trend in survey)) == {"rises"})
-        )
-    note_distances(runs)
-    return runs
+def _pools(shard: Shard) -> Iterator[Pool]:
+    return map(build_pool, shard.runs.batches())
 
 
-def _summarise(partition: pd.DataFrame) -> tuple[Any, set[str]]:
-    loaded = load_runs([partition], find_distances=False)
-    return loaded.qids, score_trend(loaded.runs[0])
+@dataclass(frozen=True)
+class DistributedFusion:
+    """A fusion whose runs have been checked, but not yet ranked."""
+
+    runs: DistributedRuns
+    ranker: _Ranker
+
+    @classmethod
+    def checked(
+        cls,
+        runs: object,
+        method: Method,
+        depth: int | None,
+        filters: Filters,
+        index: object = None,
+        vectors: object = None,
+    ) -> "DistributedFusion":
+        """Make the first pass. The arguments are those of `fuse`."""
+        refuse_engine_index(index)
+        content = None if index is None and vectors is None else Content.of(index, vectors)
+        shared = None if content is None else SharedContent.of(index, content)
+        with_feedback = followed_by_feedback(method, content)
+
+        distributed = DistributedRuns.read(runs, filters)
+        ready_method(with_feedback, distributed.chosen.names)  # This may refuse the runs' names.
+        ranker = _Ranker(method, depth, shared)
+        outline, by_shard = distributed.compute(ranker.check, "checking")
+        check_fusable(outline)
+        _report([one for findings in by_shard for one in findings], outline.names, content)
+        return cls(distributed, ranker)
+
+    def frame(self) -> dd.DataFrame:
+        """The rankings as a lazy frame, with a partition for each shard."""
+        no_rows = frame_of(joined([]))
+        return dd.from_delayed(self.runs.tasks(self.ranker.frame), meta=no_rows, verify_meta=False)
+
+    def batches(self, finish: Callable[[Ranked], R]) -> Iterable[R]:
+        """Rank now. As in `fuse_runs`, `finish` gives each batch its form, here on a worker."""
+        tasks = self.runs.tasks(partial(self.ranker.rank, finish=finish))
+        for shard_batches in computed(tasks, "fusing"):
+            yield from shard_batches
+
+
+def _report(findings: Sequence[_Findings], names: Sequence[str], content: Content | None) -> None:
+    if content is not None:
+        content.report(sum((one.coverage for one in findings), Coverage()))
+    if findings:
+        reduce(PoolTally.merged, (one.tally for one in findings)).report(names)
+
+
+def fuse_partitions(runs: object, method: Method, depth: int | None, skip: bool) -> dd.DataFrame:
+    """Deleted once fuse calls DistributedFusion."""
+    return DistributedFusion.checked(runs, method, depth, Filters(skip_bad_rows=skip)).frame()

@@ -1,102 +1,152 @@
-"""Runs as Dask DataFrames of qid, docno, score and rank."""
+"""Runs as partitions that Dask's workers can read, and what a first reading finds in them."""
 
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+from dask.delayed import Delayed
 
-from orf_ir.arrays import NO_TEXTS
-from orf_ir.io.files import is_path, naming, open_bytes, plain_lines
-from orf_ir.io.parsing.formats import START_BYTES, is_lines, pieces
-from orf_ir.io.parsing.layout import Layout, detect_layout, require_columns
-from orf_ir.io.parsing.lines import parse_block, unquoted
-from orf_ir.io.parsing.rows import Rows, rows_from_table
-from orf_ir.io.runs.loading import load_runs
-from orf_ir.messages import InputError, count, note
-from orf_ir.type_aliases import FilePath
+from orf_ir.arrays import Ints, Texts, join_texts
+from orf_ir.io.cluster import computed
+from orf_ir.io.files import is_path, naming
+from orf_ir.io.parsing.formats import Piece, file_spans, pieces
+from orf_ir.io.parsing.layout import require_columns
+from orf_ir.io.parsing.rows import Rows
+from orf_ir.io.runs.direction import score_trend
+from orf_ir.io.runs.loading import Part, reviewed_run, source_label
+from orf_ir.io.runs.spill import Columns
+from orf_ir.io.runs.store import Run, RunSet, Segment
+from orf_ir.messages import InputError
 
-PARTITION_BYTES = 64 << 20
-_NO_ROWS = Rows(NO_TEXTS, NO_TEXTS, {"score": np.zeros(0)})
-
-
-def _as_frame(rows: Rows) -> pd.DataFrame:
-    if rows.skipped:
-        note(f"skipped {count(rows.skipped, 'bad row')}")
-    ids = {
-        "qid": pd.arrays.ArrowStringArray(rows.qids),
-        "docno": pd.arrays.ArrowStringArray(rows.docnos),
-    }
-    return pd.DataFrame({**ids, "score": rows.scores, "rank": rows.ranks})
+PARTITION_BYTES = 32 << 20
 
 
-def as_partitions(name: str, source: Any, skip_bad_rows: bool = False) -> dd.DataFrame:
-    """Any kind of run with checked columns under their usual names."""
-    if is_path(source):
-        return read_partitions(source, skip_bad_rows)
-    if not isinstance(source, dd.DataFrame):
-        with naming(f"run {name!r}"):
-            parts = [_as_frame(piece()) for piece in pieces(source, "run", skip_bad_rows)]
-        return dd.from_pandas(pd.concat(parts or [_as_frame(_NO_ROWS)]), npartitions=1)
-    with naming(f"run {name!r}"):
-        require_columns(list(source.columns), "run")
-    return source.map_partitions(_checked_partition, name, skip_bad_rows, meta=_as_frame(_NO_ROWS))
+class Survey(NamedTuple):
+    """What a first reading of one partition found.
+
+    Attributes:
+        parts: one for each block of rows. Their segments are outlines.
+        trend: `score_trend` of the partition by itself.
+        has_ranks: whether any row has a rank other than 0.
+    """
+
+    parts: list[Part]
+    trend: set[str]
+    has_ranks: bool
 
 
-def _checked_partition(partition: pd.DataFrame, name: str, skip_bad_rows: bool) -> pd.DataFrame:
-    with naming(f"run {name!r}"):
-        return _as_frame(rows_from_table(partition, "run", skip_bad_rows))
+class SurveyedRun(NamedTuple):
+    """A run whose rows stay with the workers.
+
+    Attributes:
+        outline: the run with its queries and their sizes, but with no rows to read.
+        partitions: tasks that each give a list of `Rows`, one for each of the outline's segments.
+        surveys: one for each partition.
+    """
+
+    outline: Run
+    partitions: list[Delayed]
+    surveys: list[Survey]
 
 
-def read_partitions(path: FilePath, skip_bad_rows: bool = False) -> dd.DataFrame:
-    """A partition for each range of bytes of a plain run file. Other formats cannot be split, and make one."""
-    path = Path(path).absolute()
-    with naming(path), open_bytes(path) as stream, path.open("rb") as raw:
-        start = stream.read(START_BYTES)
-        splits = raw.read(len(start)) == start and is_lines(start) and b"\n" in start
-        layout = (
-            detect_layout(plain_lines(start + stream.readline(START_BYTES)), "run")
-            if splits
-            else None
-        )
-    meta = _as_frame(_NO_ROWS)
-    if (
-        layout is None
-        or layout.guessed_ranks
-        or layout.delimiter in (",", ";")
-        or (layout.delimiter and b'"' in start)
-    ):
-        return dd.from_map(_read_whole, [path], args=[skip_bad_rows], meta=meta)
-    spans = [(at, at + PARTITION_BYTES) for at in range(0, path.stat().st_size, PARTITION_BYTES)]
-    return dd.from_map(_read_span, spans, args=[path, layout, skip_bad_rows], meta=meta)
+def survey_runs(sources: Mapping[str, object], skip_bad_rows: bool) -> list[SurveyedRun]:
+    """Read every run once on the workers, with the notes and errors that reading gives."""
+    partitions = {name: _partitions(name, run, skip_bad_rows) for name, run in sources.items()}
+    tasks = [dask.delayed(_survey)(rows) for own in partitions.values() for rows in own]
+    all_surveys = computed(tasks, "reading")
+    runs = []
+    for name, source in sources.items():
+        surveys = list(islice(all_surveys, len(partitions[name])))
+        parts = [part for survey in surveys for part in survey.parts]
+        runs.append(SurveyedRun(reviewed_run(name, source, parts), partitions[name], surveys))
+    return runs
 
 
-def _read_whole(path: Path, skip_bad_rows: bool) -> pd.DataFrame:
-    batches = load_runs([path], skip_bad_rows=skip_bad_rows, find_distances=False).batches()
-    return pd.concat([_as_frame(batch.rows()) for batch in batches], ignore_index=True)
+def _survey(blocks: list[Rows]) -> Survey:
+    segments = [Segment.of(rows) for rows in blocks]
+    parts = []
+    for rows, segment in zip(blocks, segments, strict=True):
+        block = RunSet([Run("", (segment,))])
+        parts.append(Part.of(rows, outline_segment(block.qids, block.depths[0])))
+    trend = set[str](score_trend(Run("", tuple(segments))))
+    return Survey(parts, trend, any(rows.ranks.any() for rows in blocks))
 
 
-def _read_span(
-    span: tuple[int, int], path: Path, layout: Layout, skip_bad_rows: bool
-) -> pd.DataFrame:
-    """The lines that start within the span."""
-    start, stop = span
-    with path.open("rb") as stream:
-        if start:
-            stream.seek(start - 1)
-            stream.readline()
-        data = (
-            stream.read(stop - stream.tell() - 1) + stream.readline()
-            if stream.tell() < stop
-            else b""
-        )
-    line = layout.preamble + 1 if start else 1
+def outline_segment(qids: Texts, sizes: Ints) -> Segment:
+    """A segment that knows its queries and their numbers of rows, but cannot read the rows."""
+    return Segment(qids, np.arange(len(qids)), sizes, _refuse_to_read)
+
+
+def _refuse_to_read(start: int, length: int) -> Columns:
+    raise RuntimeError("an outline has no rows; they are on the workers")
+
+
+def _partitions(name: str, source: object, skip_bad_rows: bool) -> list[Delayed]:
+    """Tasks that each read some of a run as a list of `Rows`."""
+    label = source_label(name, source)
+    if isinstance(source, dd.DataFrame):
+        with naming(label):
+            columns = list(source.columns)
+            needed = [columns[place] for place in require_columns(columns, "run").values()]
+        read = dask.delayed(_read_whole)
+        return [read(frame, label, skip_bad_rows) for frame in source[needed].to_delayed()]
+    if not is_path(source):
+        # The run is in the client's memory already, so it travels in the task graph.
+        return [as_task(_read_whole(source, label, skip_bad_rows))]
+
+    path = Path(source).absolute()
+    spans = file_spans(source, skip_bad_rows, PARTITION_BYTES)
+    if spans is None:
+        return [dask.delayed(_read_whole)(path, label, skip_bad_rows)]
+    return [dask.delayed(partial(_read_span, span, path, label, skip_bad_rows))() for span in spans]
+
+
+def as_task(value: object) -> Delayed:
+    """A value that is sent to each worker once, however many tasks use it."""
+    return dask.delayed(value, traverse=False)
+
+
+def _read_whole(source: object, label: str, skip_bad_rows: bool) -> list[Rows]:
+    blocks = []
+    for piece in pieces(source, "run", skip_bad_rows):
+        with naming(label):
+            blocks.append(piece())
+    return blocks
+
+
+def _read_span(span: Piece, path: Path, label: str, skip_bad_rows: bool) -> list[Rows]:
     try:
-        blocks = unquoted(iter([(line, plain_lines(data) or b"\n")]), layout)
-        return _as_frame(parse_block(next(blocks)[1], layout, line, skip_bad_rows))
+        with naming(label):
+            return [span()]
     except InputError:
-        load_runs(
-            [path], skip_bad_rows=skip_bad_rows
-        )  # only a read from the start knows the line's number
+        # Only a reading from the start of the file can name the right line.
+        for piece in pieces(path, "run", skip_bad_rows):
+            with naming(label):
+                piece()
         raise
+
+
+def frame_of_rows(blocks: Sequence[Rows]) -> pd.DataFrame:
+    """The rows as they stand, with the columns qid, docno, score and rank."""
+    return pd.DataFrame(
+        {
+            "qid": pd.arrays.ArrowStringArray(join_texts(rows.qids for rows in blocks)),
+            "docno": pd.arrays.ArrowStringArray(join_texts(rows.docnos for rows in blocks)),
+            "score": np.concatenate([np.zeros(0), *(rows.scores for rows in blocks)]),
+            "rank": np.concatenate([np.zeros(0), *(rows.ranks for rows in blocks)]),
+        },
+        copy=False,
+    )
+
+
+def read_partitions(path: object, skip_bad_rows: bool) -> dd.DataFrame:
+    """Deleted once read_run calls read_dask_frame."""
+    [run] = survey_runs({"run": path}, skip_bad_rows)
+    frames = [dask.delayed(frame_of_rows)(rows) for rows in run.partitions]
+    return dd.from_delayed(frames, meta=frame_of_rows([]), verify_meta=False)
