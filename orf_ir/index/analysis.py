@@ -1,10 +1,11 @@
-"""From a text to its terms."""
+"""Text analysis: how a text is split into words, and how words become terms."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, ClassVar, TypeAlias
+from functools import cache
+from typing import ClassVar, TypeAlias
 
 from orf_ir.index import languages
 from orf_ir.messages import InputError, count, note
@@ -12,13 +13,20 @@ from orf_ir.threads import cached
 
 Tokeniser: TypeAlias = Callable[[str], Iterable[str]]
 
-_CLITIC = re.compile(r"['’](?:s|t|d|m|ll|re|ve)\b")
+_ENGLISH_CLITIC = re.compile(r"['’](?:s|t|d|m|ll|re|ve)\b")
 _TURKISH_ENDING = re.compile(r"(?<=\w)['’]\w+")
-_STRESS = re.compile("(?<=[аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ])[\u0300\u0301]")
+_CYRILLIC_STRESS = re.compile("(?<=[аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ])[\u0300\u0301]")
 _UNSPACED_SCRIPTS = ("CJK ", "HIRAGANA", "KATAKANA")
-_PROBE = "A tokeniser's test: Häuser, e-mail, 3.5 and 信息检索."
+_TEST_SENTENCE = "A tokeniser's test: Häuser, e-mail, 3.5 and 信息检索."
+_MOST_CACHED_WORDS = 200_000
 
+# The classes of analysis, by the `kind` under which an index stores them.
 ANALYSES: dict[str, type["Analysis"]] = {}
+
+
+@dataclass
+class _TermCache:
+    term_of_word: dict[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -27,60 +35,94 @@ class Analysis:
 
     kind: ClassVar[str]
 
-    def __init_subclass__(cls, kind: str = "") -> None:
-        if kind:
+    def __init_subclass__(cls, kind: str | None = None) -> None:
+        if kind is not None:
             cls.kind = kind
             ANALYSES[kind] = cls
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
+        """The keywords that make this analysis again."""
         return {spec.name: getattr(self, spec.name) for spec in fields(self) if spec.compare}
+
+    @property
+    def user_tokeniser(self) -> Tokeniser | None:
+        """The user's own tokeniser, which `settings` cannot hold."""
+        return None
 
     def splitter(self) -> Callable[[str], list[str]]:
         """A function from a text to its words."""
         raise NotImplementedError
 
     def terms_of(self, words: list[str]) -> Sequence[str | None]:
-        """Each word's term, or None to drop it. Indexing asks once for each distinct word."""
+        """Each word's term, or None for a word that is dropped."""
         return words
 
+    def cached_terms_of(self, words: list[str]) -> list[str | None]:
+        """The same as `terms_of`, but it stems only the words that it has not met lately."""
+        if len(self._cache.term_of_word) > _MOST_CACHED_WORDS:
+            # Another thread may be reading the full dict, so it is replaced and not cleared.
+            self._cache.term_of_word = {}
+        term_of_word = self._cache.term_of_word
+        new_words = [word for word in words if word not in term_of_word]
+        if new_words:
+            term_of_word.update(zip(new_words, self.terms_of(new_words), strict=True))
+        return [term_of_word[word] for word in words]
+
     def terms(self, text: str) -> list[str]:
-        return [term for term in self.terms_of(self.splitter()(text)) if term]
+        """A text's terms, in order."""
+        words = self.splitter()(text)
+        return [term for term in self.terms_of(words) if term]
+
+    @cached
+    def _cache(self) -> _TermCache:
+        return _TermCache()
 
 
 class _Spacing(dict[int, str | None]):
-    """A table for `str.translate` that leaves spaces between words. Unlike `\\w`, it keeps combining marks."""
+    """A table for `str.translate` that leaves only words, with spaces between them.
+
+    A regular expression's `\\w` would split words at their combining marks.
+    """
 
     def __missing__(self, code: int) -> str | None:
-        character = chr(code)
-        category = unicodedata.category(character)
-        if category == "Cf" and character != "\N{ZERO WIDTH SPACE}":
-            self[code] = None  # soft hyphens and joiners sit inside words
-        elif category[0] not in "LMN":
-            self[code] = " "
-        elif unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS):
-            self[code] = f" {character} "
-        else:
-            self[code] = character
+        self[code] = _spaced(chr(code))
         return self[code]
 
 
+def _spaced(character: str) -> str | None:
+    category = unicodedata.category(character)
+    if category == "Cf" and character != "\N{ZERO WIDTH SPACE}":
+        return None  # Soft hyphens and joiners sit inside words.
+    if not category.startswith(("L", "M", "N")):  # letters, marks and numbers
+        return " "
+    if unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS):
+        return f" {character} "
+    return character
+
+
 _SPACING = _Spacing()
-_ASCII_SPACING = bytes(range(128)).decode().translate(_SPACING).encode() + bytes(
-    128
-)  # the same, but faster
+# Bytes are translated faster than strings. Their table needs 256 entries.
+_ASCII_SPACING = bytes(range(128)).decode().translate(_SPACING).encode().ljust(256)
 
 
 @dataclass(frozen=True)
 class Snowball(Analysis, kind="snowball"):
-    """Case-folded runs of letters and digits, less stop words, stemmed by Snowball."""
+    """Splits text into case-folded runs of letters and digits, drops stop words, and stems.
+
+    Attributes:
+        language: the name of the language, or None for no stemming.
+        stopwords: the folded stop words.
+        by_language: whether folding follows the language's own rules. It is False for indexes of
+            version 1, whose queries must be folded as their documents were.
+        probe: the words that the user's tokeniser made of a test sentence. An index cannot store
+            the tokeniser, so it recognises it by these.
+        tokeniser: the user's own function from a text to its words.
+    """
 
     language: str | None
     stopwords: Sequence[str]
-    # An index folds its queries as it folded its documents. Indexes of version 1 do not store this, and have False.
     by_language: bool = False
-    probe: Sequence[str] | None = (
-        None  # what the user's tokeniser, which cannot be stored, made of a test sentence
-    )
+    probe: Sequence[str] | None = None
     tokeniser: Tokeniser | None = field(default=None, compare=False)
 
     @classmethod
@@ -90,106 +132,137 @@ class Snowball(Analysis, kind="snowball"):
         stopwords: Iterable[str] | None,
         tokeniser: Tokeniser | None = None,
     ) -> "Snowball":
+        """The analysis for a user's options. With `stopwords=None` it has the language's list."""
         if isinstance(stopwords, str):
             raise InputError(f"stopwords must be a list of words, not the one string {stopwords!r}")
         name = None if language is None else languages.language_name(language)
-        plain = cls(
-            name, (), True, None if tokeniser is None else _words(tokeniser, _PROBE), tokeniser
-        )
+        probe = None if tokeniser is None else _tokenise(tokeniser, _TEST_SENTENCE)
+        analysis = cls(name, stopwords=(), by_language=True, probe=probe, tokeniser=tokeniser)
         if stopwords is None:
-            # Without word boundaries, a list would take characters out of the middle of other words.
-            listed = (
-                []
-                if name in languages.UNSPACED and tokeniser is None
-                else languages.stop_words(name)
-            )
-            return replace(plain, stopwords=sorted(set(map(plain._folded, listed))))
-        chosen = replace(plain, stopwords=sorted(set(map(plain._folded, stopwords))))
-        if idle := [word for word in chosen.stopwords if chosen.terms(word)]:
+            return analysis._with_stop_words(analysis._default_stop_words())
+        analysis = analysis._with_stop_words(stopwords)
+        analysis._note_unmatchable_stop_words()
+        return analysis
+
+    def _default_stop_words(self) -> list[str]:
+        if self.language is None:
+            return []
+        if self.language in languages.WRITTEN_WITHOUT_SPACES and self.tokeniser is None:
+            return []  # With no word boundaries, a list would cut characters out of other words.
+        return languages.stop_words(self.language)
+
+    def _with_stop_words(self, words: Iterable[str]) -> "Snowball":
+        return replace(self, stopwords=sorted({self._fold(word) for word in words}))
+
+    def _note_unmatchable_stop_words(self) -> None:
+        unmatchable = [word for word in self.stopwords if self.terms(word)]
+        if unmatchable:
             note(
-                f"{count(len(idle), 'stop word')} can never match, since text is split inside them, as {idle[0]!r} is"
+                f"{count(len(unmatchable), 'stop word')} can never match, since text is split"
+                f" inside them, as {unmatchable[0]!r} is"
             )
-        return chosen
 
     def with_tokeniser(self, tokeniser: Tokeniser) -> "Snowball":
-        if self.probe is None or list(self.probe) != _words(tokeniser, _PROBE):
+        """A stored analysis, with the tokeniser that it was built with."""
+        if self.probe is None or list(self.probe) != _tokenise(tokeniser, _TEST_SENTENCE):
             raise InputError(
-                "this index was not built with that tokeniser: they split a test sentence differently"
+                "this index was not built with that tokeniser:"
+                " they split a test sentence differently"
             )
         return replace(self, tokeniser=tokeniser)
 
-    def _folded(self, text: str) -> str:
-        if self.probe is not None and self.language is None:
-            return text
-        if self.by_language and self.language == "turkish":
-            text = unicodedata.normalize("NFC", text).replace("I", "ı")
-        if text.isascii():
-            return text.lower()
-        if self.by_language:
-            return (
-                unicodedata.normalize("NFKC", _STRESS.sub("", text))
-                .casefold()
-                .replace("i\u0307", "i")
-            )
-        return unicodedata.normalize("NFKC", text).casefold()
-
-    @cached
-    def _stop_phrases(self) -> re.Pattern[str] | None:
-        """Stop words in scripts that have no spaces are cut out before the text is split into characters."""
-        unspaced = [
-            word
-            for word in self.stopwords
-            if self.by_language and len(word) > 1 and _is_unspaced(word)
-        ]
-        return (
-            re.compile("|".join(map(re.escape, sorted(unspaced, key=len, reverse=True))))
-            if unspaced
-            else None
-        )
+    @property
+    def user_tokeniser(self) -> Tokeniser | None:
+        return self.tokeniser
 
     def splitter(self) -> Callable[[str], list[str]]:
-        if self.probe is not None:
-            if (tokeniser := self.tokeniser) is None:
-                raise InputError(
-                    "this index was built with your own tokeniser; pass it: TermIndex(path, tokeniser=...)"
-                )
-            return lambda text: list(map(self._folded, _words(tokeniser, text)))
-        english, turkish = (
-            self.language in ("english", "porter"),
-            self.by_language and self.language == "turkish",
-        )
-        ending = _CLITIC if english else _TURKISH_ENDING if turkish else None
-        phrases = self._stop_phrases
-
-        def split(text: str) -> list[str]:
-            text = self._folded(text)
-            if ending and ("'" in text or "’" in text):
-                text = ending.sub("", text)
-            if text.isascii():
-                return text.encode().translate(_ASCII_SPACING).decode().split()
-            return (phrases.sub(" ", text) if phrases else text).translate(_SPACING).split()
-
-        return split
+        if self.probe is None:
+            return self._split
+        tokeniser = self.tokeniser
+        if tokeniser is None:
+            raise InputError(
+                "this index was built with your own tokeniser;"
+                " pass it: TermIndex(path, tokeniser=...)"
+            )
+        return lambda text: [self._fold(word) for word in _tokenise(tokeniser, text)]
 
     def terms_of(self, words: list[str]) -> Sequence[str | None]:
-        stopwords, stems = set(self.stopwords), languages.stems(words, self.language)
+        stopwords = self._stop_set
+        stems = languages.stems(words, self.language)
         return [
             None if word in stopwords or word.isspace() else stem
             for word, stem in zip(words, stems, strict=True)
         ]
 
+    def _split(self, text: str) -> list[str]:
+        text = self._fold(text)
+        if self._apostrophe_ending and ("'" in text or "’" in text):
+            text = self._apostrophe_ending.sub("", text)
+        if text.isascii():
+            return text.encode().translate(_ASCII_SPACING).decode().split()
+        if self._unspaced_stop_words:
+            text = self._unspaced_stop_words.sub(" ", text)
+        return text.translate(_SPACING).split()
+
+    def _fold(self, text: str) -> str:
+        """Remove the differences of case and of Unicode form."""
+        if self.probe is not None and self.language is None:
+            return text  # The user's tokeniser has the last word.
+        if self._is_turkish:
+            text = unicodedata.normalize("NFC", text).replace("I", "ı")
+        if text.isascii():
+            return text.lower()
+        if not self.by_language:
+            return unicodedata.normalize("NFKC", text).casefold()
+        unstressed = _CYRILLIC_STRESS.sub("", text)
+        folded = unicodedata.normalize("NFKC", unstressed).casefold()
+        return folded.replace("i\N{COMBINING DOT ABOVE}", "i")  # This is how İ is folded.
+
+    @cached
+    def _is_turkish(self) -> bool:
+        return self.by_language and self.language == "turkish"
+
+    @cached
+    def _stop_set(self) -> frozenset[str]:
+        return frozenset(self.stopwords)
+
+    @cached
+    def _apostrophe_ending(self) -> re.Pattern[str] | None:
+        """Matches what is dropped after an apostrophe, as in "ocean's" and "İstanbul'da"."""
+        if self.language in ("english", "porter"):
+            return _ENGLISH_CLITIC
+        return _TURKISH_ENDING if self._is_turkish else None
+
+    @cached
+    def _unspaced_stop_words(self) -> re.Pattern[str] | None:
+        """Matches the stop words that must go before text is split into single characters."""
+        words = [word for word in self.stopwords if len(word) > 1 and _is_unspaced(word)]
+        if not words or not self.by_language:
+            return None
+        longest_first = sorted(words, key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, longest_first)))
+
+
+@cache
+def standard_analysis(language: str | None = "english") -> Snowball:
+    """A language's default analysis. Callers share it, and so share its cache of stems."""
+    return Snowball.choose(language, stopwords=None)
+
 
 def _is_unspaced(word: str) -> bool:
-    return not word.isascii() and any(
-        _SPACING[ord(character)] == f" {character} " for character in word
-    )
+    """Whether the word is in a script that is split into single characters."""
+    if word.isascii():
+        return False
+    return any(_SPACING[ord(character)] == f" {character} " for character in word)
 
 
-def _words(tokeniser: Tokeniser, text: str) -> list[str]:
+def _tokenise(tokeniser: Tokeniser, text: str) -> list[str]:
+    """Call the user's tokeniser, and check what it returns."""
     found = tokeniser(text) if callable(tokeniser) else None
-    words = list(found) if isinstance(found, Iterable) and not isinstance(found, str) else None
-    if words is None or not all(isinstance(word, str) for word in words):
-        raise InputError(
-            f"the tokeniser must be a function from a text to a list of strings; it gave {found!r:.60}"
-        )
-    return words
+    if isinstance(found, Iterable) and not isinstance(found, str):
+        words = list(found)
+        if all(isinstance(word, str) for word in words):
+            return words
+    raise InputError(
+        f"the tokeniser must be a function from a text to a list of strings; it gave {found!r:.60}"
+    )

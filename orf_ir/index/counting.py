@@ -1,170 +1,210 @@
 """Counting the terms of a stream of texts."""
 
+import itertools
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, islice
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints, offsets_of
+from orf_ir.compiled import kernel
 from orf_ir.index.analysis import Analysis
-from orf_ir.io.documents import document_records, usual_fields
+from orf_ir.io.documents import Document, Documents
 from orf_ir.messages import InputError, progress
-from orf_ir.parameters import number
 
 T = TypeVar("T")
-Fields: TypeAlias = str | Sequence[str] | Mapping[str, float]
+# Some documents' docnos, and their counts as documents × terms.
+Block: TypeAlias = tuple[list[str], sparse.csr_array]
 
-_TEXTS_AT_ONCE = 4096
+# A batch ends at whichever of these limits it reaches first.
+_DOCUMENTS_AT_ONCE = 4096
+_CHARACTERS_AT_ONCE = 1 << 22
+_COUNTS_AT_ONCE = 1 << 19
+
+# Sums of multiples of this are exact, so they do not depend on the order of the documents.
+_WEIGHT_STEP = 2.0**-24
+_DROPPED = -1  # the term number of a stop word
 
 
 @dataclass(frozen=True)
 class Counted:
-    """Documents on their way into an index. `terms` is complete once the blocks have been read."""
+    """Documents on their way into an index.
 
-    blocks: Iterable[tuple[list[Any], sparse.csr_array]]  # docnos, and their documents × terms
-    terms: Collection[str]
+    `terms` and `fields` are complete only when all the blocks have been read.
+    """
+
+    blocks: Iterable[Block]
+    terms: Collection[str]  # in the order of the blocks' columns
     analysis: Analysis
-    fields: dict[str, float] | None = None
+    fields: dict[str, float] | None = None  # the weight of each field that was read
 
 
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    stream = iter(items)
-    while batch := list(islice(stream, size)):
-        yield batch
-
-
-def count_matrix(counts: Any, terms: Ints, offsets: Ints, width: int) -> sparse.csr_array:
-    """Texts × terms. Left alone, SciPy would copy the term numbers into the offsets' wider type."""
+def count_matrix(counts: Floats | Ints, terms: Ints, offsets: Ints, width: int) -> sparse.csr_array:
+    """A texts × terms matrix that shares its arrays with the caller."""
     if offsets[-1] < 2**31:
+        # Otherwise SciPy would copy the term numbers into the offsets' wider type.
         offsets = offsets.astype(np.int32, copy=False)
     return sparse.csr_array((counts, terms, offsets), shape=(len(offsets) - 1, width))
 
 
+def checked_matrix(counts: Floats, terms: Ints, offsets: Ints, width: int) -> sparse.csr_array:
+    """A `count_matrix` of arrays that come from a file, and so may be damaged."""
+    # SciPy's own check passes offsets that end in 0, and SciPy then crashes on them.
+    if offsets[-1] != len(counts) or (offsets[1:] < offsets[:-1]).any():
+        raise ValueError("its offsets are out of order")
+    return count_matrix(counts, terms, offsets, width)
+
+
 def with_values(matrix: sparse.csr_array, values: Floats) -> sparse.csr_array:
-    """Other values in the same cells."""
+    """A matrix with other values in the same cells."""
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def renumbered(counts: sparse.csr_array, new_numbers: Ints, width: int) -> sparse.csr_array:
+    """The counts with each term in its new column, and each row's terms in rising order.
+
+    The result takes over the values of `counts`, which must not be used afterwards.
+    """
+    result = count_matrix(counts.data, new_numbers[counts.indices], counts.indptr, width)
+    result.sort_indices()
+    return result
+
+
+def lengths_of(offsets: Ints, counts: Floats) -> Floats:
+    """The sum of each row of a sparse matrix, in float64."""
+    sizes = np.diff(offsets)
+    rows = np.arange(len(sizes)).repeat(sizes)
+    return np.bincount(rows, counts, len(sizes)).astype(np.float64, copy=False)
+
+
+def _numbering() -> dict[str, int]:
+    """A dict that gives the next number to each new key that is looked up."""
+    return defaultdict(itertools.count().__next__)
+
+
 class TermCounter:
-    """Numbers terms in order of first use."""
+    """Counts the terms of texts. `terms` numbers the terms in the order of their first use."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.terms: dict[str, int] = defaultdict(count().__next__)
-        self._analysis, self._split = analysis, analysis.splitter()
-        self._words: dict[str, int] = defaultdict(count().__next__)
+        self.terms = _numbering()
+        self._analysis = analysis
+        self._split = analysis.splitter()
+        self._words = _numbering()
         self._term_of_word = array("i")
 
     def count(self, texts: Sequence[str], weights: Sequence[float] = (1,)) -> sparse.csr_array:
-        """Documents × terms. Each document is as many consecutive texts as there are weights."""
+        """Count some documents.
+
+        Args:
+            texts: the fields of the first document, then those of the second, and so on.
+            weights: how much a word counts in each field.
+
+        Returns:
+            Documents × terms. The terms within a row are not sorted.
+        """
+        words, text_offsets = self._number_words(texts)
+        self._analyse_new_words()
+        tokens = np.asarray(self._term_of_word)[words]
+        exact_weights = np.rint(np.asarray(weights) / _WEIGHT_STEP) * _WEIGHT_STEP
+        counts, terms, offsets = _tally(tokens, text_offsets, exact_weights, len(self.terms))
+        return count_matrix(counts, terms, offsets, len(self.terms))
+
+    def _number_words(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
+        """The numbers of all the texts' words, and where each text starts among them."""
+        number_of = self._words.__getitem__
         words: list[int] = []
-        ends = [0]
+        offsets = [0]
         for text in texts:
             if not isinstance(text, str):
-                raise InputError(f"text {len(ends)} is {text!r:.60}, not a string")
-            words += map(self._words.__getitem__, self._split(text))
-            ends.append(len(words))
-        new_words = list(islice(reversed(self._words), len(self._words) - len(self._term_of_word)))[
-            ::-1
-        ]
-        self._term_of_word.extend(
-            [self.terms[term] if term else -1 for term in self._analysis.terms_of(new_words)]
-        )
-        tokens = np.asarray(self._term_of_word)[np.fromiter(words, np.int32, len(words))]
-        kept = tokens >= 0
-        offsets = offsets_of(kept.view(np.uint8))[ends]
-        values = np.tile(np.array(weights, np.float64), len(texts) // len(weights)).repeat(
-            np.diff(offsets)
-        )
-        block = count_matrix(values, tokens[kept], offsets[:: len(weights)].copy(), len(self.terms))
-        block.sum_duplicates()
-        return block
+                raise InputError(f"text {len(offsets)} is {text!r:.60}, not a string")
+            if text:
+                words += map(number_of, self._split(text))
+            offsets.append(len(words))
+        return np.fromiter(words, np.int32, len(words)), np.array(offsets, np.int64)
+
+    def _analyse_new_words(self) -> None:
+        n_new = len(self._words) - len(self._term_of_word)
+        new_words = list(itertools.islice(reversed(self._words), n_new))
+        new_words.reverse()
+        terms = self._analysis.cached_terms_of(new_words)
+        self._term_of_word.extend([self.terms[term] if term else _DROPPED for term in terms])
 
 
-def field_weights(fields: Fields) -> dict[str, float]:
-    named = (
-        fields
-        if isinstance(fields, Mapping)
-        else dict.fromkeys([fields] if isinstance(fields, str) else fields, 1)
-    )
-    if not named:
-        raise InputError("fields must name at least one field")
-    return {
-        name: number(weight, f"the weight of {name!r}", 0.001, 1000)
-        for name, weight in named.items()
-    }
+@kernel
+def _tally(
+    tokens: Ints, text_offsets: Ints, weights: Floats, n_terms: int
+) -> tuple[Floats, Ints, Ints]:
+    """Sum the weights of each document's tokens by term, into the arrays of a sparse matrix."""
+    n_fields = len(weights)
+    n_documents = (len(text_offsets) - 1) // n_fields
+    counts = np.zeros(len(tokens))
+    terms = np.empty(len(tokens), np.int32)
+    offsets = np.zeros(n_documents + 1, np.int64)
+    latest_entry = np.full(n_terms, -1, np.int32)
+    n_entries = 0
+    for document in range(n_documents):
+        for field in range(n_fields):
+            text = document * n_fields + field
+            for term in tokens[text_offsets[text] : text_offsets[text + 1]]:
+                if term == _DROPPED:
+                    continue
+                if latest_entry[term] < offsets[document]:  # The term is new to this document.
+                    latest_entry[term] = n_entries
+                    terms[n_entries] = term
+                    n_entries += 1
+                counts[latest_entry[term]] += weights[field]
+        offsets[document + 1] = n_entries
+    return counts[:n_entries], terms[:n_entries], offsets
 
 
-def count_documents(documents: Any, fields: Fields | None, analysis: Analysis) -> Counted:
-    """By default the field is "text"; in a file it is the title and the text, under their usual names."""
-    records, from_files = document_records(documents)
-    start = list(islice(records, 1))
-    if fields is None:
-        fields = usual_fields(start[0]) if from_files and start else "text"
-    weights, counter = field_weights(fields), TermCounter(analysis)
+def count_documents(documents: Documents, analysis: Analysis) -> Counted:
+    """Count documents as they stream by."""
+    counter = TermCounter(analysis)
 
-    def blocks() -> Iterator[tuple[list[Any], sparse.csr_array]]:
-        for part, batch in enumerate(
-            batches(progress(chain(start, records), "indexing"), _TEXTS_AT_ONCE)
-        ):
-            try:
-                docnos, texts = (
-                    [one["docno"] for one in batch],
-                    [one[name] for one in batch for name in weights],
-                )
-                if set(map(type, texts)) != {str}:
-                    raise TypeError
-            except (
-                KeyError,
-                IndexError,
-                TypeError,
-            ):  # some text is missing, or a record is at fault
-                numbered = enumerate(batch, part * _TEXTS_AT_ONCE + 1)
-                texts = [
-                    text for place, record in numbered for text in _texts(place, record, weights)
-                ]
-                docnos = [record["docno"] for record in batch]
-            yield docnos, counter.count(texts, list(weights.values()))
+    def blocks() -> Iterator[Block]:
+        stream = progress(documents, "indexing")
+        for batch in _batches(stream, _characters, _CHARACTERS_AT_ONCE):
+            docnos = [document.docno for document in batch]
+            texts = [text for document in batch for text in document.texts]
+            yield docnos, counter.count(texts, documents.weights)
 
-    return Counted(blocks(), counter.terms, analysis, weights)
-
-
-def _texts(place: int, record: Any, fields: Collection[str]) -> list[str]:
-    """One field of several, such as a title, may be missing."""
-    if (
-        not isinstance(record, Mapping)
-        or "docno" not in record
-        or (place == 1 and not record.keys() >= set(fields))
-    ):
-        raise InputError(
-            f"document {place} must be a dict with keys {['docno', *fields]}: {record!r:.80}"
-        )
-    texts = [record.get(name) for name in fields]
-    missing = [text is None or (isinstance(text, float) and text != text) for text in texts]
-    if all(missing) or not all(
-        absent or isinstance(text, str) for text, absent in zip(texts, missing, strict=True)
-    ):
-        raise InputError(
-            f"document {record['docno']!r} has {texts!r:.60} in {list(fields)}; write '' for no text"
-        )
-    return ["" if absent else str(text) for text, absent in zip(texts, missing, strict=True)]
+    return Counted(blocks(), counter.terms, analysis, documents.fields)
 
 
 def count_bags(documents: Iterable[tuple[str, Mapping[str, int]]], analysis: Analysis) -> Counted:
-    """For documents that another engine has already counted."""
-    terms: dict[str, int] = defaultdict(count().__next__)
+    """Take documents that another engine has counted, each as its docno and {term: count}."""
+    terms = _numbering()
 
-    def blocks() -> Iterator[tuple[list[Any], sparse.csr_array]]:
-        for batch in batches(progress(documents, "copying"), _TEXTS_AT_ONCE):
-            numbers = np.array([terms[term] for _, bag in batch for term in bag], np.int32)
-            counts = np.array([times for _, bag in batch for times in bag.values()], np.float32)
-            block = count_matrix(
-                counts, numbers, offsets_of(np.array([len(bag) for _, bag in batch])), len(terms)
-            )
-            yield [docno for docno, _ in batch], block
+    def blocks() -> Iterator[Block]:
+        stream = progress(documents, "copying")
+        for batch in _batches(stream, lambda document: len(document[1]), _COUNTS_AT_ONCE):
+            docnos = [docno for docno, _ in batch]
+            bags = [bag for _, bag in batch]
+            numbers = np.array([terms[term] for bag in bags for term in bag], np.int32)
+            counts = np.array([times for bag in bags for times in bag.values()], np.float32)
+            offsets = offsets_of(np.array([len(bag) for bag in bags]))
+            yield docnos, count_matrix(counts, numbers, offsets, len(terms))
 
     return Counted(blocks(), terms, analysis)
+
+
+def _characters(document: Document) -> int:
+    return sum(map(len, document.texts))
+
+
+def _batches(documents: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    batch: list[T] = []
+    size = 0
+    for document in documents:
+        batch.append(document)
+        size += size_of(document)
+        if size >= limit or len(batch) == _DOCUMENTS_AT_ONCE:
+            yield batch
+            batch = []
+            size = 0
+    if batch:
+        yield batch

@@ -1,171 +1,209 @@
-"""A folder of plain arrays, with their types and checksums in `pt_meta.json`. It appears whole or not at all."""
+"""The folder of a term index or of vectors, which is always whole.
+
+The arrays are in a subfolder with a random name, and `pt_meta.json` names that subfolder. A writer
+fills a new subfolder, replaces `pt_meta.json` in one rename, and then deletes the old subfolder.
+Writers take turns through a lock. Readers take none, so a folder may be read-only.
+"""
 
 import json
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, TypeVar
 from uuid import uuid4
 
-import numpy as np
 import pyarrow as pa
-from isal.isal_zlib import crc32
-from numpy.typing import NDArray
 
-from orf_ir.arrays import TEXT, Texts, offsets_of, text_bytes, text_lengths
-from orf_ir.index.lexicon import Lexicon
-from orf_ir.messages import InputError
+from orf_ir.index.stored_arrays import ArrayReader, ArrayRecord, ArrayWriter
+from orf_ir.messages import InputError, note
 
-META, FORMAT = "pt_meta.json", "orf_ir"
+T = TypeVar("T")
+
+META = "pt_meta.json"
+FORMAT = "orf_ir"
+
+_LOCK = ".lock"
 _DATA_FOLDER = re.compile(r"data-[0-9a-f]{32}")
-_LEFTOVER = re.compile(r"(data|\.draft)-[0-9a-f]{32}")  # of a build that was killed
-_CHECKED_AT_ONCE = 1 << 24
+_DATA_OR_DRAFT = re.compile(r"(data|\.draft)-[0-9a-f]{32}")  # Version 1 wrote drafts.
+_SIGNS_OF_DAMAGE = (OSError, pa.ArrowException, ValueError, KeyError, TypeError, IndexError)
+_SECONDS_BEFORE_A_NOTE = 5
 
 
-class ArrayWriter:
-    """Arrays that grow at their ends."""
+class Meta(TypedDict, total=False):
+    """The contents of `pt_meta.json`."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.meta: dict[str, Any] = {"arrays": {}}
-
-    def append(self, name: str, values: NDArray[Any]) -> None:
-        entry = self.meta["arrays"].setdefault(
-            name, {"dtype": values.dtype.str, "size": 0, "crc32": 0}
-        )
-        data = np.ascontiguousarray(values, entry["dtype"]).reshape(-1).view(np.uint8).data
-        with (self.folder / name).open("ab") as file:
-            file.write(data)
-        entry.update(size=entry["size"] + values.size, crc32=crc32(data, entry["crc32"]))
-
-    def add_lexicon(self, name: str, lexicon: Lexicon) -> None:
-        self.append(f"{name}_offsets", offsets_of(text_lengths(lexicon.texts)))
-        self.append(f"{name}_text", np.frombuffer(text_bytes(lexicon.texts), np.uint8))
-        self.append(f"{name}_order", lexicon.order)
-
-
-@dataclass(frozen=True)
-class ArrayReader:
-    folder: Path
-    meta: dict[str, Any]
-    mapped: bool = True
-
-    def array(self, name: str, *, below: int | None = None) -> NDArray[Any]:
-        """Kernels do not check bounds, so `below` is the limit of numbers that they use as positions."""
-        entry, path = self.meta["arrays"][name], self.folder / name
-        dtype = np.dtype(entry["dtype"])
-        if dtype.kind not in "iuf" or path.stat().st_size != entry["size"] * dtype.itemsize:
-            raise ValueError(f"{name} has the wrong size")
-        checksum = 0
-        for start in range(0, entry["size"], _CHECKED_AT_ONCE):
-            size = min(_CHECKED_AT_ONCE, entry["size"] - start)
-            part = np.fromfile(
-                path, dtype, size, offset=start * dtype.itemsize
-            )  # mapping would count as memory
-            checksum = crc32(part.view(np.uint8).data, checksum)
-            if below is not None and not 0 <= part.min() <= part.max() < below:
-                raise ValueError(f"{name} is out of range")
-        if checksum != entry["crc32"]:
-            raise ValueError(f"{name} fails its checksum")
-        values = (
-            np.asarray(np.memmap(path, dtype, "r"))
-            if self.mapped and entry["size"]
-            else np.fromfile(path, dtype)
-        )
-        values.flags.writeable = False
-        return values
-
-    def lexicon(self, name: str) -> Lexicon:
-        offsets, data = self.array(f"{name}_offsets"), self.array(f"{name}_text")
-        texts: Texts = pa.Array.from_buffers(
-            TEXT, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-        )
-        texts.validate(full=True)
-        return Lexicon(texts, self.array(f"{name}_order", below=len(texts)))
+    type: str
+    format: str
+    version: int
+    package_hint: str
+    data: str
+    arrays: dict[str, ArrayRecord]
+    # A term index has these.
+    kind: str
+    analysis: dict[str, object]
+    fields: dict[str, float] | None
+    # Vectors have these.
+    dimensions: int
+    similarity: str
 
 
 @dataclass(frozen=True)
 class Format:
-    type: str  # PyTerrier's name for the kind of artifact
+    """A kind of stored folder.
+
+    Attributes:
+        type: PyTerrier's name for this kind of artifact.
+        noun: its name in messages.
+        version: the version that is written, and the newest that can be read.
+    """
+
+    type: str
     noun: str
     version: int
 
-    def meta(self, folder: Path) -> dict[str, Any] | None:
-        """None unless the folder holds this kind of thing."""
+    def meta(self, folder: Path) -> Meta | None:
+        """The folder's `pt_meta.json`, or None if the folder holds nothing of this kind."""
         try:
             meta = json.loads((folder / META).read_bytes())
-            ours = (meta["type"], meta["format"]) == (self.type, FORMAT)
+            if meta["type"] != self.type or meta["format"] != FORMAT:
+                return None
         except (OSError, ValueError, KeyError, TypeError, RecursionError):
             return None
-        if ours and meta.get("version") not in range(1, self.version + 1):
+        if meta.get("version") not in range(1, self.version + 1):
             raise InputError(
-                f"{folder} holds {self.noun} of version {meta.get('version')}, and this orf_ir knows versions up to"
-                f" {self.version}: upgrade orf-ir, or build it again in another folder"
+                f"{folder} holds a {self.noun} of version {meta.get('version')}, and this orf_ir"
+                f" knows versions up to {self.version}: upgrade orf-ir, or build it again in"
+                " another folder"
             )
-        return meta if ours else None
+        return meta
 
     def check_target(self, folder: Path, overwrite: bool) -> None:
-        if self.meta(folder) is not None:
-            if not overwrite:
-                raise InputError(
-                    f"{folder} already holds {self.noun}; pass overwrite=True (--overwrite) to replace it"
-                )
-        elif folder.exists() and not (
-            folder.is_dir() and all(_LEFTOVER.fullmatch(p.name) for p in folder.iterdir())
-        ):
+        """Refuse a folder in which writing would replace something without the user's consent."""
+        # This is asked first, since another writer's `pt_meta.json` may appear at any moment.
+        if _is_unused(folder):
+            return
+        if self.meta(folder) is None:
             raise InputError(
-                f"{folder} exists and is not {self.noun}; choose a new or empty folder"
+                f"{folder} exists and is not a {self.noun}; choose a new or empty folder"
+            )
+        if not overwrite:
+            raise InputError(
+                f"{folder} already holds a {self.noun};"
+                " pass overwrite=True (--overwrite) to replace it"
             )
 
     @contextmanager
-    def writing(self, folder: Path, overwrite: bool) -> Iterator[ArrayWriter]:
-        """The arrays go into a new subfolder, so readers of the old ones are safe, and one rename replaces them."""
-        self.check_target(folder, overwrite)
-        was_there, writer = folder.exists(), ArrayWriter(folder / f"data-{uuid4().hex}")
-        finished = False
+    def writing(self, folder: Path, overwrite: bool) -> Iterator[tuple[ArrayWriter, Meta]]:
+        """Give a writer and a `Meta` to fill. They become the folder's contents on success."""
         try:
-            writer.folder.mkdir(parents=True)
-            yield writer
-            meta = {
-                "type": self.type,
-                "format": FORMAT,
-                "version": self.version,
-                "package_hint": "orf-ir",
-            }
-            (writer.folder / META).write_text(
-                json.dumps(meta | {"data": writer.folder.name} | writer.meta)
-            )
             self.check_target(folder, overwrite)
-            (writer.folder / META).replace(folder / META)
-            finished = True
+            with _locked(folder):
+                self.check_target(folder, overwrite)  # Another writer may have had its turn.
+                writer = ArrayWriter(folder / f"data-{uuid4().hex}")
+                meta = self._new_meta(writer)
+                try:
+                    writer.folder.mkdir()
+                    yield writer, meta
+                    (writer.folder / META).write_text(json.dumps(meta))
+                except BaseException:
+                    shutil.rmtree(writer.folder, ignore_errors=True)
+                    raise
+                (writer.folder / META).replace(folder / META)
+                _remove_old_data(folder, keep=writer.folder)
         except OSError as error:
-            raise InputError(f"cannot write {self.noun} to {folder}: {error}") from None
-        finally:
-            if not finished:
-                shutil.rmtree(writer.folder, ignore_errors=True)
-                if not was_there and folder.is_dir() and not any(folder.iterdir()):
-                    folder.rmdir()
-        for old in folder.iterdir():
-            if _LEFTOVER.fullmatch(old.name) and old != writer.folder:
-                shutil.rmtree(old, ignore_errors=True)  # Windows keeps files that are mapped
+            raise InputError(f"cannot write a {self.noun} to {folder}: {error}") from None
 
-    @contextmanager
-    def reading(self, folder: Path, advice: str, *, mapped: bool = True) -> Iterator[ArrayReader]:
-        if (meta := self.meta(folder)) is None:
-            damaged = (folder / META).exists() and any(
-                _DATA_FOLDER.fullmatch(path.name) for path in folder.iterdir()
-            )
-            cause = f"has a damaged {META}, or holds" if damaged else "holds"
-            raise InputError(f"{folder} {cause} no {self.noun.removeprefix('a ')}; {advice}")
-        try:
-            data = meta.get("data", "")
-            yield ArrayReader(
-                folder / data if _DATA_FOLDER.fullmatch(data) else folder, meta, mapped
-            )
-        except (OSError, pa.ArrowException, ValueError, KeyError, TypeError, IndexError) as error:
-            raise InputError(
-                f"{folder} holds {self.noun} that is damaged ({error}); build it again"
-            ) from None
+    def _new_meta(self, writer: ArrayWriter) -> Meta:
+        return Meta(
+            type=self.type,
+            format=FORMAT,
+            version=self.version,
+            package_hint="orf-ir",
+            data=writer.folder.name,
+            arrays=writer.records,
+        )
+
+    def read(
+        self,
+        folder: Path,
+        open_arrays: Callable[[ArrayReader, Meta], T],
+        advice: str,
+    ) -> T:
+        """Open a folder, and start again if a writer replaces its arrays meanwhile.
+
+        Args:
+            folder: the folder.
+            open_arrays: makes the result from the folder's arrays.
+            advice: what to tell the user if the folder holds nothing of this kind.
+
+        Returns:
+            What `open_arrays` returns.
+        """
+        while True:
+            meta = self.meta(folder)
+            if meta is None:
+                raise InputError(f"{folder} {self._why_unusable(folder)}; {advice}")
+            try:
+                reader = ArrayReader(_data_folder(folder, meta), meta.get("arrays", {}))
+                return open_arrays(reader, meta)
+            except _SIGNS_OF_DAMAGE as error:
+                if self.meta(folder) == meta:
+                    raise InputError(
+                        f"{folder} holds a {self.noun} that is damaged ({error}); build it again"
+                    ) from None
+
+    def _why_unusable(self, folder: Path) -> str:
+        if (folder / META).exists() and any(folder.glob("data-*")):
+            return f"has a damaged {META}, or holds no {self.noun}"
+        return f"holds no {self.noun}"
+
+
+def _data_folder(folder: Path, meta: Meta) -> Path:
+    if "data" not in meta:
+        return folder  # Version 1 of the term index has no subfolder.
+    if not _DATA_FOLDER.fullmatch(meta["data"]):
+        raise ValueError(f"{META} names no subfolder")
+    return folder / meta["data"]
+
+
+def _is_unused(folder: Path) -> bool:
+    """Whether the folder is new or empty, apart from what an unfinished build has put there."""
+    if not folder.exists():
+        return True
+    if not folder.is_dir():
+        return False
+    names = [path.name for path in folder.iterdir()]
+    return all(name == _LOCK or _DATA_OR_DRAFT.fullmatch(name) for name in names)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process or thread is writing to the folder, and keep them out."""
+    from filelock import FileLock, Timeout
+
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=_SECONDS_BEFORE_A_NOTE)
+    except Timeout:
+        note(f"waiting for another process that is writing to {folder}")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        if is_new and not (folder / META).exists():  # A first build failed, so it leaves nothing.
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
+                folder.rmdir()
+        lock.release()
+
+
+def _remove_old_data(folder: Path, keep: Path) -> None:
+    """Errors are ignored, since Windows cannot delete a file that a reader has mapped."""
+    for path in folder.iterdir():
+        if _DATA_OR_DRAFT.fullmatch(path.name) and path != keep:
+            shutil.rmtree(path, ignore_errors=True)

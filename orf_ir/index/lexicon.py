@@ -1,5 +1,6 @@
-"""Distinct strings, found by binary search, so that opening a large index builds no hash table."""
+"""Distinct strings, found by binary search so that opening an index builds no hash table."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,19 @@ from orf_ir.arrays import Ints, Texts, take, to_numpy
 from orf_ir.compiled import kernel
 from orf_ir.threads import cached
 
-_FEW = 4096
+_MOST_SEARCHED_DIRECTLY = 4096
+_KEY_BYTES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Lexicon:
+    """The docnos or the terms of an index.
+
+    Attributes:
+        texts: the strings. A string's position here is its number.
+        order: the positions that put the strings in the order of their bytes.
+    """
+
     texts: Texts
     order: Ints
 
@@ -31,48 +40,109 @@ class Lexicon:
         ranks[self.order] = np.arange(len(self))
         return ranks
 
+    def sorted(self) -> "Lexicon":
+        """The same strings, numbered in sorted order. `ranks` gives each one's new number."""
+        return Lexicon(take(self.texts, self.order), np.arange(len(self), dtype=np.int64))
+
     def repeated(self) -> str | None:
         """A string that is here twice, if there is one."""
         in_order = take(self.texts, self.order)
-        same = to_numpy(pc.equal(in_order[1:], in_order[:-1]))
-        return in_order[int(same.argmax())].as_py() if same.any() else None
+        same_as_next = to_numpy(pc.equal(in_order[:-1], in_order[1:]))
+        if not same_as_next.any():
+            return None
+        return in_order[int(same_as_next.argmax())].as_py()
 
     def find(self, wanted: Texts) -> Ints:
-        """The position of each wanted string, or -1."""
+        """The position of each wanted string, or -1 for one that is not here."""
         if not len(wanted) or not len(self):
             return np.full(len(wanted), -1)
-        if len(wanted) <= _FEW:
-            return _search(*_buffers(self.texts), self.order, *_buffers(wanted))
-        encoded = (
-            wanted.dictionary_encode()
-        )  # many queries share documents, and hashing is cheaper than searching
-        return _search(*_buffers(self.texts), self.order, *_buffers(encoded.dictionary))[
-            to_numpy(encoded.indices)
-        ]
+        if len(wanted) <= _MOST_SEARCHED_DIRECTLY:
+            return self._search(wanted)
+        # Many queries share documents, and hashing a string is cheaper than searching for it.
+        encoded = wanted.dictionary_encode()
+        return self._search(encoded.dictionary)[to_numpy(encoded.indices)]
+
+    def _search(self, wanted: Texts) -> Ints:
+        """Integer keys narrow each search to a few strings, which are then compared in full."""
+        wanted_buffers = _buffers(wanted)
+        wanted_keys = _keys(*wanted_buffers, self._common_prefix)
+        lows, highs = _ranges_of_equal(self._sorted_keys, wanted_keys)
+        return _binary_search(*_buffers(self.texts), self.order, *wanted_buffers, lows, highs)
+
+    @cached
+    def _common_prefix(self) -> int:
+        """The number of bytes with which all the strings start alike."""
+        first = self.texts[int(self.order[0])].as_py().encode()
+        last = self.texts[int(self.order[-1])].as_py().encode()
+        return len(os.path.commonprefix([first, last]))
+
+    @cached
+    def _sorted_keys(self) -> Ints:
+        return _keys(*_buffers(self.texts), self._common_prefix)[self.order]
 
 
 def _buffers(texts: Texts) -> tuple[Ints, Ints]:
+    """The strings' offsets and bytes. Both are read-only, so that the kernel compiles only once."""
     _, offsets, data = texts.buffers()
-    # Read-only whatever their source, so that the kernel compiles once.
-    return (
-        np.frombuffer(memoryview(offsets).toreadonly(), np.int64, len(texts) + 1, 8 * texts.offset),
-        np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8),
+    all_offsets = np.frombuffer(
+        memoryview(offsets).toreadonly(), np.int64, texts.offset + len(texts) + 1
     )
+    characters = np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8)
+    return all_offsets[texts.offset :], characters
 
 
 @kernel
-def _search(
-    offsets: Ints, data: Ints, order: Ints, wanted_offsets: Ints, wanted_data: Ints
+def _keys(offsets: Ints, data: Ints, skipped: int) -> Ints:
+    """Each string's first bytes after the skipped ones, as an integer that sorts as they do."""
+    keys = np.zeros(len(offsets) - 1, np.uint64)
+    for item in range(len(keys)):
+        start = offsets[item] + skipped
+        for at in range(start, start + _KEY_BYTES):
+            byte = data[at] if at < offsets[item + 1] else 0
+            keys[item] = (keys[item] << np.uint64(8)) | np.uint64(byte)
+    return keys
+
+
+@kernel
+def _ranges_of_equal(keys: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """Where each wanted key starts and ends among the sorted keys.
+
+    All the searches take each step together, so that their waits for memory overlap.
+    """
+    lows = np.zeros(len(wanted), np.int64)
+    highs = np.zeros(len(wanted), np.int64)
+    size = len(keys) + 1
+    while size > 1:
+        half = size // 2
+        for item in range(len(wanted)):
+            lows[item] += half if keys[lows[item] + half - 1] < wanted[item] else 0
+            highs[item] += half if keys[highs[item] + half - 1] <= wanted[item] else 0
+        size -= half
+    return lows, highs
+
+
+@kernel
+def _binary_search(
+    offsets: Ints,
+    data: Ints,
+    order: Ints,
+    wanted_offsets: Ints,
+    wanted_data: Ints,
+    lows: Ints,
+    highs: Ints,
 ) -> Ints:
+    """The position of each wanted string, which is looked for in its own stretch of `order`."""
     found = np.full(len(wanted_offsets) - 1, -1)
     for item in range(len(found)):
         start = wanted_offsets[item]
         size = wanted_offsets[item + 1] - start
-        low, high = 0, len(order)
+        low = lows[item]
+        high = highs[item]
         while low < high:
             middle = (low + high) // 2
             other_start = offsets[order[middle]]
             other_size = offsets[order[middle] + 1] - other_start
+            # The first byte that differs decides. If none does, the shorter string comes first.
             difference = size - other_size
             for at in range(min(size, other_size)):
                 if wanted_data[start + at] != data[other_start + at]:
@@ -81,5 +151,8 @@ def _search(
             if difference == 0:
                 found[item] = order[middle]
                 break
-            low, high = (middle + 1, high) if difference > 0 else (low, middle)
+            if difference > 0:
+                low = middle + 1
+            else:
+                high = middle
     return found

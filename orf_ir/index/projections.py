@@ -1,4 +1,4 @@
-"""Topics, categories and clusters as features of words, and texts as rows of such features (the thesis's chapter 6)."""
+"""Topics, categories and clusters as features of words, as in chapter 6 of the thesis."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -6,21 +6,29 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from orf_ir.arrays import Ints, Texts, number_groups, starts_group
+from orf_ir.arrays import Floats, Ints, Texts, number_groups, starts_group
 from orf_ir.index.counting import with_values
 from orf_ir.index.statistics import Statistics
 from orf_ir.information.units import bits, cut_below
 from orf_ir.messages import InputError, count, note
-from orf_ir.parameters import choice, number, whole_number
+from orf_ir.parameters import choice, number
+
+WORD_MODELS = ("tf.idf", "tf", "idf")
 
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """A group of features: the weighted information, in bits, that each term carries about each label."""
+    """A group of features: the information that each term carries about each label.
+
+    Attributes:
+        labels: the distinct labels.
+        terms: the terms of the index on which it was learned.
+        information: terms × labels, in weighted bits.
+    """
 
     labels: list[Hashable] = field(repr=False)
     terms: Texts = field(repr=False)
-    information: sparse.csr_array = field(repr=False)  # terms × labels
+    information: sparse.csr_array = field(repr=False)
 
     def __repr__(self) -> str:
         return f"Projection({len(self.labels)} labels)"
@@ -33,56 +41,77 @@ def project(
     weight: float,
     threshold: float | None,
 ) -> Projection:
-    """Learn from texts × terms and a label a text.
+    """Learn a projection from the counts of some texts and a label for each.
 
-    A term's value on a label is the share of its occurrences that fall under the label. Its information is that of
-    reaching this value, among all tokens. Without a `threshold`, it must be at least the label's own information.
+    A term's value on a label is the share of its occurrences that fall under the label. Its
+    information comes from the chance that a random token has at least that value. Information
+    below `threshold` is dropped; the default threshold is the label's own information.
     """
     number(weight, "weight", 0)
-    number(threshold or 0, "threshold", 0)
+    if threshold is not None:
+        number(threshold, "threshold", 0)
     names, membership = _membership(labels, counts.shape[0])
-    under_label = (membership @ counts[:, : len(terms)]).tocoo()
-    if not under_label.nnz:
+    label_counts = (membership @ counts[:, : len(terms)]).tocoo()  # labels × terms
+    if not label_counts.nnz:
         raise InputError("the labelled texts hold no term of the index")
-    frequency, label_size = under_label.sum(axis=0), under_label.sum(axis=1)
-    share = under_label.data / frequency[under_label.col]
+    term_tokens = label_counts.sum(axis=0)
+    label_tokens = label_counts.sum(axis=1)
+    all_tokens = term_tokens.sum()
 
-    order = np.lexsort((-share, under_label.row))
-    label, term, share = under_label.row[order], under_label.col[order], share[order]
-    tokens = np.append(0, np.cumsum(frequency[term]))
-    tie_starts = starts_group(label, share)
-    tie_end = np.append(np.flatnonzero(tie_starts)[1:], len(share))[number_groups(tie_starts)]
-    reaching = tokens[tie_end] - tokens[np.searchsorted(label, label)]
+    shares = label_counts.data / term_tokens[label_counts.col]
+    order = np.lexsort((-shares, label_counts.row))
+    label = label_counts.row[order]
+    term = label_counts.col[order]
+    reaching = _tokens_with_at_least(shares[order], label, term_tokens[term])
 
-    total = frequency.sum()
-    floor = bits(label_size[label], total) if threshold is None else threshold
-    values = weight * cut_below(bits(reaching, total), floor)
+    floor = bits(label_tokens[label], all_tokens) if threshold is None else threshold
+    values = weight * cut_below(bits(reaching, all_tokens), floor)
     information = sparse.csr_array((values, (term, label)), shape=(len(terms), len(names)))
     information.eliminate_zeros()
     return Projection(names, terms, information)
 
 
-def _membership(labels: Iterable[Hashable], size: int) -> tuple[list[Hashable], sparse.csr_array]:
+def _tokens_with_at_least(shares: Floats, labels: Ints, tokens: Floats) -> Floats:
+    """For each entry, the tokens of all its label's entries whose share is at least as high.
+
+    The entries must be sorted by label, and then by falling share.
+    """
+    tokens_before = np.append(0, np.cumsum(tokens))
+    starts_tie = starts_group(labels, shares)
+    tie_ends = np.append(np.flatnonzero(starts_tie)[1:], len(shares))
+    end_of_own_tie = tie_ends[number_groups(starts_tie)]
+    start_of_own_label = np.searchsorted(labels, labels)
+    return tokens_before[end_of_own_tie] - tokens_before[start_of_own_label]
+
+
+def _membership(
+    labels: Iterable[Hashable], n_texts: int
+) -> tuple[list[Hashable], sparse.csr_array]:
+    """The distinct labels, and a labels × texts matrix that has a 1 for each text's label."""
     numbers: dict[Hashable, int] = {}
     try:
-        codes = [numbers.setdefault(label, len(numbers)) for label in labels]
-        missing = any(label is None or label != label for label in numbers)
-    except TypeError:
-        missing = True
-    if missing:
+        label_of_text = [numbers.setdefault(label, len(numbers)) for label in labels]
+        # NaN is the one label that differs from itself.
+        is_any_missing = any(label is None or label != label for label in numbers)
+    except TypeError:  # A list cannot be a key, and pandas' NA cannot be compared.
+        is_any_missing = True
+    if is_any_missing:
         raise InputError(
             "each text needs one label, such as a string or an integer; leave out unlabelled texts"
         )
-    if len(codes) != size:
-        raise InputError(f"there are {size:,} texts and {len(codes):,} labels")
+    if len(label_of_text) != n_texts:
+        raise InputError(f"there are {n_texts:,} texts and {len(label_of_text):,} labels")
     if len(numbers) < 2:
         raise InputError("a projection needs at least two different labels")
-    return list(numbers), sparse.csr_array((np.ones(size), (codes, np.arange(size))))
+    cells = (label_of_text, np.arange(n_texts))
+    return list(numbers), sparse.csr_array((np.ones(n_texts), cells))
 
 
 def stacked(statistics: Statistics, projections: Iterable[Projection]) -> sparse.csr_array | None:
-    """Terms × the labels of all the projections."""
+    """Terms × the labels of all the projections, or None if there are no projections."""
     groups = [projections] if isinstance(projections, Projection) else list(projections)
+    if not groups:
+        return None
     for group in groups:
         if not isinstance(group, Projection):
             raise InputError(
@@ -92,51 +121,7 @@ def stacked(statistics: Statistics, projections: Iterable[Projection]) -> sparse
             raise InputError(
                 f"{group} was learned on an index with other terms; learn it again on this one"
             )
-    return sparse.hstack([group.information for group in groups], format="csr") if groups else None
-
-
-_ROUNDS = 20
-_MOST_DOCUMENTS = 50_000
-
-
-def unit_rows(rows: sparse.csr_array) -> sparse.csr_array:
-    norms = np.sqrt(with_values(rows, rows.data**2).sum(axis=1))
-    return with_values(
-        rows, rows.data / np.repeat(np.where(norms > 0, norms, 1), np.diff(rows.indptr))
-    )
-
-
-def cluster(
-    statistics: Statistics, clusters: int | None, seed: int
-) -> tuple[sparse.csr_array, Ints]:
-    """Spherical k-means on tf·idf. Returns the counts of the documents used (a sample, if many) and their clusters."""
-    random = np.random.default_rng(seed)
-    rows = np.flatnonzero(np.diff(statistics.counts.indptr))
-    if len(rows) > _MOST_DOCUMENTS:
-        rows = np.sort(random.choice(rows, _MOST_DOCUMENTS, replace=False))
-    size = len(rows)
-    clusters = whole_number(
-        max(2, round(size**0.5)) if clusters is None else clusters, "clusters", 2, size
-    )
-    counts = statistics.counts[rows].astype(np.float64)
-    points = unit_rows(with_values(counts, counts.data * statistics.idf[counts.indices]))
-    centres = points[random.choice(size, clusters, replace=False)]
-    labels = np.full(size, -1)
-    for _ in range(_ROUNDS):
-        likeness = (points @ centres.T).toarray()
-        # A document that meets no centre yet stays out, or the first cluster would collect them all.
-        previous, labels = labels, np.where(likeness.any(axis=1), likeness.argmax(axis=1), -1)
-        if np.array_equal(previous, labels):
-            break
-        placed = np.flatnonzero(labels >= 0)
-        members = sparse.csr_array(
-            (np.ones(len(placed)), (labels[placed], placed)), shape=(clusters, size)
-        )
-        centres = unit_rows(members @ points)
-    return counts, labels
-
-
-WORD_MODELS = ("tf.idf", "tf", "idf")
+    return sparse.hstack([group.information for group in groups], format="csr")
 
 
 def represent(
@@ -147,23 +132,34 @@ def represent(
     weight: float,
     threshold: float,
 ) -> sparse.csr_array:
+    """Texts as rows of information. `TermIndex.represent` describes the parameters."""
     choice(words, "words", WORD_MODELS)
     number(weight, "weight", 0)
     number(threshold, "threshold", 0)
-    on_labels = stacked(statistics, projections)
-    counts = statistics.count(texts)
-    if unknown := counts.shape[1] - len(statistics.terms):
-        note(
-            f"left out {count(unknown, 'term')} that the index lacks; index these texts too for them to count"
-        )
-        counts = counts[:, : len(statistics.terms)]
+    label_information = stacked(statistics, projections)
+    counts = _counts_of_known_terms(statistics, texts)
+
     idf = statistics.idf[counts.indices]
-    information = (
-        cut_below(idf, threshold) if words != "tf" else np.where(idf >= threshold, 1.0, 0.0)
+    if words == "tf":
+        values = weight * np.where(idf >= threshold, counts.data, 0)
+    elif words == "idf":
+        values = weight * cut_below(idf, threshold)
+    else:
+        values = weight * cut_below(idf, threshold) * counts.data
+    word_features = with_values(counts, values)
+
+    if label_information is None:
+        return word_features
+    return sparse.hstack([word_features, counts @ label_information], format="csr")
+
+
+def _counts_of_known_terms(statistics: Statistics, texts: Iterable[str]) -> sparse.csr_array:
+    counts = statistics.count(texts)
+    n_unknown = counts.shape[1] - len(statistics.terms)
+    if not n_unknown:
+        return counts
+    note(
+        f"left out {count(n_unknown, 'term')} that the index lacks;"
+        " index these texts too for them to count"
     )
-    on_words = with_values(counts, weight * information * (1 if words == "idf" else counts.data))
-    return (
-        on_words
-        if on_labels is None
-        else sparse.hstack([on_words, counts @ on_labels], format="csr")
-    )
+    return counts[:, : len(statistics.terms)]

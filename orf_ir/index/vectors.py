@@ -1,109 +1,124 @@
 """Documents' embeddings, by docno."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from orf_ir.arrays import Floats, Ints, Texts
+from orf_ir.arrays import Floats, Ints, Texts, take, to_numpy
 from orf_ir.compiled import kernel
-from orf_ir.index import storage
-from orf_ir.index.folders import META, Format
+from orf_ir.index.docno_lists import from_array, read_docnos
+from orf_ir.index.folders import META, Format, Meta
 from orf_ir.index.lexicon import Lexicon
-from orf_ir.io.documents import document_records
-from orf_ir.io.files import is_path, naming, open_bytes, read_text
-from orf_ir.io.parsing.rows import as_ids, listed_ids
-from orf_ir.messages import InputError
+from orf_ir.index.numpy_files import MappedFile, is_npy, is_npz, load_npy, load_npz
+from orf_ir.index.stored_arrays import ArrayReader
+from orf_ir.index.vector_tables import read_vector_table, stack_vectors
+from orf_ir.io.documents.formats import first_bytes
+from orf_ir.io.files import is_json, is_parquet, is_path, naming, read_text
+from orf_ir.io.parsing.rows import as_ids, is_frame
+from orf_ir.messages import InputError, progress
+from orf_ir.parameters import choice
 from orf_ir.type_aliases import FilePath, Id
 
-VECTORS = Format("vectors", "a set of vectors", 1)
-_ROWS_AT_ONCE = 1 << 16
-# A table turns float16 into float32 several times as fast as NumPy's cast.
-_HALF_FLOATS = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Similarity: TypeAlias = Literal["dot", "cosine"]
+
+VECTORS = Format("vectors", "set of vectors", version=2)
+
+_FLEX_MATRIX = "vecs.f4"
+_ROWS_WRITTEN_AT_ONCE = 1 << 16
+_ROWS_CHECKED_AT_ONCE = 256
 
 
 class Vectors:
     """Documents' embeddings, for `ICMFeedback`, `ICMScorer` and `fuse`.
 
     Args:
-        docnos: one for each row: a list; a file with one on each line; the file of the documents themselves; or the
-            folder of a term index of them.
-        matrix: documents × dimensions, as an array or as a .npy file, which is memory-mapped. float16 stays float16.
-            A row of zeros, or one with NaN, stands for a document that has no vector.
+        docnos: the docno of each row. Give a list, a {docno: row} dict, a file that lists them
+            (as lines, as JSON or as .npy), the files of the documents themselves, or the folder
+            of a term index of them.
+        matrix: documents × dimensions, as an array or as a .npy file, which is memory-mapped.
+            float16 stays float16. A row of zeros, or one with NaN, stands for a document that
+            has no vector.
+        similarity: how `ICMScorer` compares a query's vector with these, "dot" or "cosine".
+        id_field: the field that holds the ids, if `docnos` is a table in which it has no usual
+            name.
+
+    Attributes:
+        files: the absolute paths that the vectors were opened from, or None if any part of them
+            was given in memory. Vectors that have files are pickled as those paths alone.
     """
 
-    def __init__(self, docnos: Iterable[Id] | FilePath, matrix: ArrayLike | FilePath) -> None:
-        self._lexicon = Lexicon.of(_read_docnos(docnos))
-        self._matrix = _read_matrix(matrix)
-        self._source = Path(str(matrix)).absolute() if is_path(matrix) else None
-        if len(self._lexicon) != len(self._matrix):
-            raise InputError(
-                f"there are {len(self._lexicon):,} docnos for {len(self._matrix):,} vectors"
-            )
-        if (repeated := self._lexicon.repeated()) is not None:
-            raise InputError(f"docno {repeated!r} has more than one vector")
+    def __init__(
+        self,
+        docnos: Iterable[Id] | Iterable[Path] | Mapping[str, int] | FilePath,
+        matrix: ArrayLike | FilePath,
+        *,
+        similarity: Similarity = "dot",
+        id_field: str | None = None,
+    ) -> None:
+        self._set_up(_distinct(read_docnos(docnos, id_field)), _read_matrix(matrix), similarity)
+        if is_path(docnos) and is_path(matrix) and Path(docnos).exists():
+            self.files = (Path(docnos).absolute(), Path(matrix).absolute())
+            self._reopen = partial(Vectors, *self.files, similarity=similarity, id_field=id_field)
+        elif is_path(matrix):
+            path = Path(matrix).absolute()
+            self._reopen = partial(_with_npy_file, self.lexicon, path, similarity)
+
+    def _set_up(self, lexicon: Lexicon, matrix: np.ndarray, similarity: str) -> None:
+        _check_matrix(matrix, n_docnos=len(lexicon))
+        self.lexicon = lexicon
+        self.similarity = cast("Similarity", choice(similarity, "similarity", ("dot", "cosine")))
+        self.files: tuple[Path, ...] | None = None
+        self._matrix = np.asarray(matrix)
+        self._reopen: Callable[[], Vectors] | None = None
+        self._mapped_file = None
+        if isinstance(matrix, np.memmap) and matrix.mode == "r" and matrix.filename is not None:
+            self._mapped_file = MappedFile.of(matrix.filename, self._matrix)
 
     @classmethod
-    def load(cls, path: FilePath) -> "Vectors":
-        """Open stored vectors.
+    def load(
+        cls,
+        path: FilePath,
+        *,
+        similarity: Similarity | None = None,
+        id_field: str | None = None,
+        vector_field: str | None = None,
+    ) -> "Vectors":
+        """Open vectors that are stored with their docnos.
 
         Args:
-            path: a folder that `save` wrote, the folder of a pyterrier-dr `FlexIndex`, or a .npz file with the arrays
-                `docnos` and `vectors`.
+            path: a folder that `save` wrote; the folder of a pyterrier-dr `FlexIndex`; a .npz
+                file with the arrays `docnos` and `vectors`; or Parquet or JSON Lines with an id
+                and a vector in each row, as one file or a folder of them.
+            similarity: as for the constructor. By default it is what `save` stored, or "dot".
+            id_field: the field of a row that holds its id, if that has no usual name.
+            vector_field: the field of a row that holds its vector, if that has no usual name.
 
         Returns:
-            The vectors. Those of a folder are memory-mapped.
+            The vectors. Those of a saved folder or a `FlexIndex` are memory-mapped.
         """
         path = Path(path).absolute()
-        if path.suffix == ".npy":
-            raise InputError(
-                f"{path} does not say whose rows it holds; give their docnos too (--docnos)"
-            )
-        if path.is_file():
-            return cls._from_npz(path)
-        vectors = cls._from_flex(path) if (path / "vecs.f4").exists() else cls._from_folder(path)
-        vectors._source = path
-        return vectors
-
-    @classmethod
-    def _from_npz(cls, path: Path) -> "Vectors":
-        with naming(path):
-            try:
-                with np.load(path, allow_pickle=False) as arrays:
-                    return cls(arrays["docnos"].tolist(), arrays["vectors"])
-            except (ValueError, KeyError, TypeError, AttributeError) as error:
-                raise InputError(
-                    f"expected a .npz file with plain arrays named docnos and vectors ({error})"
-                ) from None
-
-    @classmethod
-    def _from_flex(cls, folder: Path) -> "Vectors":
-        try:
-            from npids import Lookup
-        except ImportError:
-            raise InputError(
-                f"{folder} is a FlexIndex, whose docnos need the npids package"
-            ) from None
-        with naming(folder):
-            meta = json.loads(read_text(folder / META))
-            matrix = np.memmap(
-                folder / "vecs.f4", np.float32, "r", shape=(meta["doc_count"], meta["vec_size"])
-            )
-            return cls(list(Lookup(folder / "docnos.npids")), matrix)
-
-    @classmethod
-    def _from_folder(cls, folder: Path) -> "Vectors":
-        vectors = cls.__new__(cls)
-        with VECTORS.reading(
-            folder, "write one with Vectors(docnos, matrix).save(folder)"
-        ) as reader:
-            vectors._lexicon = reader.lexicon("docno")
-            vectors._matrix = reader.array("matrix").reshape(
-                len(vectors._lexicon), reader.meta["dimensions"]
-            )
+        if (path / _FLEX_MATRIX).exists():
+            vectors = _from_flex_index(path)
+        elif path.is_file() or _is_folder_of_shards(path):
+            vectors = _from_files(path, id_field, vector_field)
+        else:
+            advice = "write one with Vectors(docnos, matrix).save(folder)"
+            vectors = VECTORS.read(path, _from_saved_arrays, advice)
+        if similarity is not None:
+            choice(similarity, "similarity", ("dot", "cosine"))
+            vectors.similarity = similarity
+        vectors.files = (path,)
+        vectors._reopen = partial(
+            cls.load, path, similarity=similarity, id_field=id_field, vector_field=vector_field
+        )
         return vectors
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> "Vectors":
@@ -116,94 +131,224 @@ class Vectors:
         Returns:
             The copy, memory-mapped.
         """
-        with VECTORS.writing(Path(path), overwrite) as writer:
-            writer.add_lexicon("docno", self._lexicon)
-            for start in range(0, len(self), _ROWS_AT_ONCE):
-                writer.append("matrix", self._matrix[start : start + _ROWS_AT_ONCE])
-            writer.meta["dimensions"] = self._matrix.shape[1]
+        with VECTORS.writing(Path(path), overwrite) as (writer, meta):
+            writer.add_lexicon("docno", self.lexicon)
+            for start in progress(range(0, len(self), _ROWS_WRITTEN_AT_ONCE), "saving"):
+                writer.append("matrix", self.matrix[start : start + _ROWS_WRITTEN_AT_ONCE])
+            meta["dimensions"] = self.matrix.shape[1]
+            meta["similarity"] = self.similarity
         return self.load(path)
 
     @property
     def docnos(self) -> list[str]:
-        """In the order of the rows."""
-        return self._lexicon.texts.to_pylist()
+        """The docnos, in the order of the rows."""
+        return self.lexicon.texts.to_pylist()
 
     @property
-    def matrix(self) -> NDArray[Any]:
-        """Documents × dimensions."""
+    def matrix(self) -> np.ndarray:
+        """The vectors, as documents × dimensions."""
+        if self._mapped_file is not None:
+            self._mapped_file.check(self._matrix)
         return self._matrix
 
-    def _of(self, docnos: Texts) -> Floats:
-        """A new float32 matrix, with zeros for documents that are not here."""
-        rows, matrix = self._lexicon.find(docnos), self._matrix
+    def take(self, docnos: Texts) -> Floats:
+        """Look up some documents' vectors.
+
+        Args:
+            docnos: an Arrow array of large strings.
+
+        Returns:
+            A new float32 matrix, with a row of zeros for each docno that is not here.
+        """
+        return self.take_rows(self.lexicon.find(docnos))
+
+    def take_rows(self, rows: Ints) -> Floats:
+        """Copy some rows of the matrix.
+
+        Args:
+            rows: their numbers, with -1 for a document that is not here.
+
+        Returns:
+            A new float32 matrix, with zeros for each -1.
+        """
+        matrix = self.matrix
+        if rows.max(initial=0) >= len(matrix):
+            raise IndexError(f"there are only {len(matrix):,} rows")
         if matrix.dtype == np.float16:
-            return _widened(matrix.view(np.uint16), rows, _HALF_FLOATS)
+            return _widened(matrix.view(np.uint16), rows)
         found = matrix[rows].astype(np.float32, copy=False)
         found[rows < 0] = 0
         return found
 
+    _of = take  # TEMPORARY
+
+    @property
+    def _lexicon(self) -> Lexicon:  # TEMPORARY
+        return self.lexicon
+
     def __len__(self) -> int:
         return len(self._matrix)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Vectors on disk travel as their path."""
-        if self._source is not None and self._source.is_dir():
-            return self.load, (self._source,)
-        return type(self), (self.docnos, self._source or self._matrix)
+    def __reduce__(self) -> tuple[Callable[..., "Vectors"], tuple[object, ...]]:
+        if self._reopen is None:
+            return _assemble, (self.lexicon, self.matrix, self.similarity)
+        return _reopened, (self._reopen, self._mapped_file)
 
     def __repr__(self) -> str:
         return f"Vectors({len(self):,} × {self._matrix.shape[1]}, {self._matrix.dtype})"
 
 
-@kernel
-def _widened(halves: Ints, rows: Ints, table: Floats) -> Floats:
-    found = np.zeros((len(rows), halves.shape[1]), np.float32)
-    for place in range(len(rows)):
-        if rows[place] >= 0:
-            for column in range(halves.shape[1]):
-                found[place, column] = table[halves[rows[place], column]]
-    return found
-
-
-def _read_docnos(docnos: Any) -> Texts:
-    if not is_path(docnos):
-        return as_ids(docnos if hasattr(docnos, "dtype") else list(docnos), "docnos")
-    if storage.TERM_INDEX.meta(Path(docnos)):
-        return storage.load(Path(docnos)).docnos.texts
-    if Path(docnos).is_file():
-        with naming(docnos), open_bytes(docnos) as stream:
-            first = stream.readline(1 << 16).strip()
-        if len(first.split()) == 1 and not {*b",;{"} & {*first}:
-            return listed_ids(
-                [line.strip() for line in read_text(docnos).split("\n") if line.strip()]
-            )
-    return listed_ids([record["docno"] for record in document_records(docnos)[0]])
-
-
-def _read_matrix(matrix: Any) -> NDArray[Any]:
-    try:
-        values = np.asarray(np.load(matrix, "r", allow_pickle=False) if is_path(matrix) else matrix)
-        if values.dtype == object:
-            values = np.stack(list(values))
-    except (OSError, ValueError, TypeError, EOFError) as error:
-        raise InputError(f"cannot use {matrix!s:.80} as a matrix of vectors: {error}") from None
-    if values.ndim != 2 or not values.size or values.dtype.kind not in "fiu":
-        raise InputError(
-            f"vectors need a matrix of numbers with a row for each document, not shape {values.shape}"
-        )
-    return values
-
-
-def as_vectors(source: Any) -> Vectors:
+def as_vectors(source: object) -> Vectors:
+    """Vectors from anything that a user may give as `vectors=`."""
     if isinstance(source, Vectors):
         return source
     if hasattr(source, "payload") and hasattr(source, "index_path"):  # a FlexIndex
-        return Vectors.load(source.index_path)
+        # Its folder does not record `sim_fn`, which is a string or a member of an enum.
+        sim_fn = getattr(source, "sim_fn", "dot")
+        is_cosine = getattr(sim_fn, "value", sim_fn) == "cos"
+        return Vectors.load(source.index_path, similarity="cosine" if is_cosine else "dot")
     if is_path(source):
         return Vectors.load(source)
-    if {"docno", "doc_vec"} <= set(getattr(source, "columns", ())):
-        rows = source.drop_duplicates("docno")
-        return Vectors(rows["docno"], rows["doc_vec"].to_numpy())
+    if isinstance(source, Mapping):
+        return Vectors(list(source), stack_vectors(list(source.values())))
+    if is_frame(source) and {"docno", "doc_vec"} <= set(source.columns):
+        return _from_frame(source)
     raise InputError(
-        f"vectors must be Vectors(docnos, matrix), a FlexIndex or the folder of either, not {type(source).__name__}"
+        "vectors must be Vectors(docnos, matrix), a FlexIndex or the folder of either,"
+        f" not {type(source).__name__}"
     )
+
+
+def _assemble(lexicon: Lexicon, matrix: np.ndarray, similarity: str = "dot") -> Vectors:
+    """Make vectors of parts that have been read already."""
+    vectors = Vectors.__new__(Vectors)
+    vectors._set_up(lexicon, matrix, similarity)
+    return vectors
+
+
+def _with_npy_file(lexicon: Lexicon, path: Path, similarity: str) -> Vectors:
+    vectors = _assemble(lexicon, _read_matrix(path), similarity)
+    vectors._reopen = partial(_with_npy_file, lexicon, path, similarity)
+    return vectors
+
+
+def _reopened(reopen: Callable[[], Vectors], original: MappedFile | None) -> Vectors:
+    """Unpickle vectors from their files, which must not have changed in the meantime."""
+    vectors = reopen()
+    now = vectors._mapped_file
+    if original is not None and now is not None and not original.has_contents_of(now):
+        raise original.changed()
+    return vectors
+
+
+def _distinct(docnos: Texts) -> Lexicon:
+    lexicon = Lexicon.of(docnos)
+    repeated = lexicon.repeated()
+    if repeated is not None:
+        raise InputError(f"docno {repeated!r} has more than one vector")
+    return lexicon
+
+
+def _read_matrix(matrix: ArrayLike | FilePath) -> np.ndarray:
+    if is_path(matrix):
+        with naming(matrix):
+            start = first_bytes(matrix)
+            if is_npz(start) or is_parquet(start) or is_json(start):
+                raise InputError(
+                    "only a .npy file goes with a list of docnos; open a file that holds its own"
+                    " ids with Vectors.load(path), or with --vectors and no --docnos"
+                )
+            return load_npy(matrix)
+    try:
+        values = np.asanyarray(matrix)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"cannot use {matrix!s:.80} as a matrix of vectors: {error}") from None
+    if values.dtype == object and values.ndim > 0:
+        return stack_vectors(values.tolist())
+    return values
+
+
+def _check_matrix(matrix: np.ndarray, n_docnos: int) -> None:
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "fiu":
+        raise InputError(
+            "vectors need a matrix of numbers with a row for each document,"
+            f" not {matrix.dtype} of shape {matrix.shape}"
+        )
+    if n_docnos != len(matrix):
+        raise InputError(f"there are {n_docnos:,} docnos for {len(matrix):,} vectors")
+    for start in range(0, len(matrix), _ROWS_CHECKED_AT_ONCE):
+        rows = np.asarray(matrix[start : start + _ROWS_CHECKED_AT_ONCE])
+        if (rows.any(axis=1) & np.isfinite(rows).all(axis=1)).any():
+            return
+    raise InputError("no document has a vector: every row is zero, or holds NaN or infinity")
+
+
+def _is_folder_of_shards(path: Path) -> bool:
+    return path.is_dir() and not (path / META).exists() and any(path.glob("[!.]*.*"))
+
+
+def _from_files(path: Path, id_field: str | None, vector_field: str | None) -> Vectors:
+    with naming(path):
+        start = first_bytes(path) if path.is_file() else b""
+        if is_npy(start):
+            raise InputError("it does not say whose rows it holds; give their docnos (--docnos)")
+        if is_npz(start):
+            docnos, matrix = load_npz(path, ["docnos", "vectors"])
+            return _assemble(_distinct(from_array(docnos)), matrix)
+    docnos, matrix = read_vector_table(path, id_field, vector_field)
+    with naming(path):
+        return _assemble(_distinct(docnos), matrix)
+
+
+def _from_flex_index(folder: Path) -> Vectors:
+    try:
+        from npids import Lookup
+    except ImportError:
+        raise InputError(f"{folder} is a FlexIndex, whose docnos need the npids package") from None
+    meta = json.loads(read_text(folder / META))
+    with naming(folder):
+        shape = (meta["doc_count"], meta["vec_size"])
+        matrix = np.memmap(folder / _FLEX_MATRIX, np.float32, "r", shape=shape)
+        return Vectors(list(Lookup(folder / "docnos.npids")), matrix)
+
+
+def _from_saved_arrays(reader: ArrayReader, meta: Meta) -> Vectors:
+    lexicon = reader.lexicon("docno")
+    matrix = reader.array("matrix").reshape(len(lexicon), meta["dimensions"])
+    return _assemble(lexicon, matrix, meta.get("similarity", "dot"))  # Version 1 has none.
+
+
+def _from_frame(frame: "DataFrame") -> Vectors:
+    """Results list a document once for each query. Any of its rows may bring its vector."""
+    encoded = as_ids(frame["docno"], "column 'docno'").dictionary_encode()
+    document_of_row = to_numpy(encoded.indices)
+    given = stack_vectors(frame["doc_vec"].tolist())
+    usable = np.flatnonzero(given.any(axis=1) & np.isfinite(given).all(axis=1))
+    matrix = np.zeros((len(encoded.dictionary), given.shape[1]), given.dtype)
+    matrix[document_of_row[usable]] = given[usable]
+    agrees = (matrix[document_of_row[usable]] == given[usable]).all(axis=1)
+    if not agrees.all():
+        docno = take(encoded.dictionary, document_of_row[usable[~agrees]])[0].as_py()
+        raise InputError(f"docno {docno!r} has more than one vector, and they differ")
+    return _assemble(Lexicon.of(encoded.dictionary), matrix)
+
+
+@kernel
+def _widened(halves: Ints, rows: Ints) -> Floats:
+    """Some rows of a float16 matrix as float32, several times as fast as NumPy's cast.
+
+    Each number's sign, exponent and fraction move to their places in a float32, and a product
+    corrects the exponent's bias. Infinity and NaN then exceed every float16, and become NaN.
+    """
+    found = np.empty((len(rows), halves.shape[1]), np.float32)
+    for place in range(len(rows)):
+        if rows[place] < 0:
+            found[place] = 0
+            continue
+        row = halves[rows[place]]
+        for column in range(len(row)):
+            sign = (row[column] & 0x8000) << 16
+            magnitude = (row[column] & 0x7FFF) << 13
+            value = np.uint32(sign | magnitude).view(np.float32) * np.float32(2.0**112)
+            found[place, column] = value if abs(value) < 65536 else np.float32(np.nan)
+    return found

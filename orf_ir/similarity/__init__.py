@@ -1,4 +1,4 @@
-"""ICM and its relatives, as functions of I(X), I(Y) and I(X∪Y), and the constraints that tell them apart."""
+"""ICM and related measures of similarity, and the formal constraints that tell them apart."""
 
 from orf_ir.similarity.constraints import (
     CONSTRAINTS,

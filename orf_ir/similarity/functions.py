@@ -1,4 +1,7 @@
-"""Similarity functions. Each takes `Quantities` and returns one value a pair; a ratio of 0 to 0 is 0."""
+"""The similarity measures.
+
+Each takes `Quantities` and returns one value for each pair. A ratio of 0 to 0 counts as 0.
+"""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,15 +13,21 @@ from orf_ir.similarity.quantities import Quantities
 
 
 def check_icm_weights(alpha1: float, alpha2: float, beta: float) -> None:
-    if not max(alpha1, alpha2) <= beta <= alpha1 + alpha2 + 1e-12 < np.inf:
+    """Refuse weights under which ICM is no measure of similarity."""
+    lowest = max(alpha1, alpha2)
+    highest = alpha1 + alpha2 + 1e-12  # The margin allows for rounding in the sum.
+    if not (lowest <= beta <= highest and np.isfinite(highest)):
         raise InputError(
-            f"ICM needs max(alpha1, alpha2) <= beta <= alpha1 + alpha2, not {alpha1=}, {alpha2=}, {beta=}: "
-            "outside that range it rewards what the two do not share, or punishes what they do"
+            "ICM needs max(alpha1, alpha2) <= beta <= alpha1 + alpha2,"
+            f" not {alpha1=}, {alpha2=}, {beta=}: outside that range it rewards what the two do"
+            " not share, or punishes what they do"
         )
 
 
 def icm(pairs: Quantities, alpha1: float = 1, alpha2: float = 1, beta: float = 1.5) -> Floats:
-    """The Information Contrast Model, α1·I(X) + α2·I(Y) - β·I(X∪Y). With α1 > α2, X is the more specific one.
+    """The Information Contrast Model, α1·I(X) + α2·I(Y) - β·I(X∪Y).
+
+    With α1 > α2, the measure is higher when X is the more specific of the two.
 
     Args:
         pairs: the information of X, of Y and of their union.
@@ -94,7 +103,7 @@ def cosine(pairs: Quantities) -> Floats:
 def tversky_linear(
     pairs: Quantities, common: float = 1, only_x: float = 0.5, only_y: float = 0.5
 ) -> Floats:
-    """Tversky's linear contrast: the weighted information in X∩Y, less that in X alone and in Y alone.
+    """Tversky's linear contrast: the information in X∩Y, less that in X alone and in Y alone.
 
     Args:
         pairs: the information of X, of Y and of their union.
@@ -107,7 +116,7 @@ def tversky_linear(
 
 
 def tversky_ratio(pairs: Quantities, only_x: float = 0.5, only_y: float = 0.5) -> Floats:
-    """Tversky's ratio contrast. Weights of 1 give Jaccard's measure, and weights of 0.5 give Lin's.
+    """Tversky's ratio contrast. Weights of 1 give Jaccard's measure, and of 0.5 give Lin's.
 
     Args:
         pairs: the information of X, of Y and of their union.
@@ -125,27 +134,33 @@ def _differences(pairs: Quantities, only_x: float, only_y: float) -> Floats:
     return only_x * (pairs.x - pairs.shared) + only_y * (pairs.y - pairs.shared)
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below != 0)
+def _ratio(numerator: Floats, denominator: Floats) -> Floats:
+    zeros = np.zeros(np.broadcast(numerator, denominator).shape)
+    return np.divide(numerator, denominator, out=zeros, where=denominator != 0)
 
 
 def precision_at(similarities: ArrayLike, related: ArrayLike, k: int) -> float:
-    """The share of related pairs among the `k` most similar, expected over all orders of a tie at the cut.
+    """The share of related pairs among the `k` most similar.
+
+    If pairs tie at the cut, the result is the mean over all the orders of the tie.
 
     Args:
         similarities: one for each pair.
         related: true or false for each pair.
-        k: the cut.
+        k: how many of the most similar pairs to look at.
 
     Returns:
         A share from 0 to 1.
     """
-    values, hits = np.asarray(similarities, np.float64), np.asarray(related, np.bool_)
-    if values.ndim != 1 or values.shape != hits.shape or np.isnan(values).any():
+    values = np.asarray(similarities, np.float64)
+    is_related = np.asarray(related, np.bool_)
+    if values.ndim != 1 or values.shape != is_related.shape or np.isnan(values).any():
         raise InputError(
             "precision needs one similarity, not NaN, and one true or false label for each pair"
         )
     k = whole_number(k, "k", 1, len(values))
     cut = np.partition(values, -k)[-k]
-    above = values > cut
-    return float(hits[above].sum() + (k - above.sum()) * hits[values == cut].mean()) / k
+    above_cut = is_related[values > cut]
+    at_cut = is_related[values == cut]
+    places_left = k - len(above_cut)
+    return float(above_cut.sum() + places_left * at_cut.mean()) / k

@@ -1,7 +1,7 @@
 """I(X), I(Y) and I(X∪Y), from joint counts, additive features or vectors."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,15 +12,21 @@ from orf_ir.compiled import kernel
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 
+# Items × features, dense or sparse: as a user may give it, and after `as_rows` has checked it.
+MatrixLike: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
+Matrix: TypeAlias = Floats | sparse.csr_array
+
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
-    """The information of X, of Y, and `shared = I(X) + I(Y) - I(X∪Y)`, as arrays that broadcast.
+    """The information in some pairs of items, as three arrays that broadcast.
 
-    The union is the derived one, so that outcomes with nothing in common share exactly 0 and tie exactly.
+    The shared information is stored and the union is derived from it, so that all pairs with
+    nothing in common share exactly 0, and tie exactly.
 
     Attributes:
-        x, y, shared: the three arrays.
+        x, y: I(X) and I(Y).
+        shared: I(X) + I(Y) - I(X∪Y).
     """
 
     x: Floats
@@ -38,7 +44,7 @@ class Quantities:
 
 
 def from_counts(x: ArrayLike, y: ArrayLike, both: ArrayLike, total: ArrayLike) -> Quantities:
-    """From the number of documents, out of `total`, that hold X, that hold Y and that hold both.
+    """Estimate the quantities from the documents that hold X, that hold Y and that hold both.
 
     Args:
         x, y, both: numbers of documents, or arrays of them.
@@ -48,88 +54,76 @@ def from_counts(x: ArrayLike, y: ArrayLike, both: ArrayLike, total: ArrayLike) -
         The quantities, in bits.
     """
     try:
-        x, y, both, total = np.broadcast_arrays(
-            *(np.asarray(counts, np.float64) for counts in (x, y, both, total))
-        )
+        arrays = [np.asarray(counts, np.float64) for counts in (x, y, both, total)]
+        n_x, n_y, n_both, n_total = np.broadcast_arrays(*arrays)
     except (TypeError, ValueError) as error:
         raise InputError(f"counts must be numbers of matching shapes: {error}") from None
+    _check_counts(n_x, n_y, n_both, n_total)
+    # A floor of one document would let two rare words that never meet outscore an inseparable pair.
+    if_independent = n_x * n_y / n_total
+    together = np.where(n_both > 0, n_both, np.minimum(if_independent, 1))
+    return Quantities(bits(n_x, n_total), bits(n_y, n_total), bits(n_x * n_y, together * n_total))
+
+
+def _check_counts(x: Floats, y: Floats, both: Floats, total: Floats) -> None:
     if np.any((x == 0) | (y == 0)):
         raise InputError(
             "X or Y occurs in no document, so counts cannot estimate it; use additive features"
         )
     rounding = 1e-9 * total
-    if not np.all(
-        (both >= 0)
-        & (both <= np.minimum(x, y))
-        & (x + y - both <= total + rounding)
-        & np.isfinite(total)
-    ):
+    overlap_fits = (both >= 0) & (both <= np.minimum(x, y))
+    union_fits = np.isfinite(total) & (x + y - both <= total + rounding)
+    if not np.all(overlap_fits & union_fits):
         raise InputError(
             "impossible counts: they must satisfy 0 <= both <= min(x, y) and x + y - both <= total"
         )
-    # A floor of one document would let two rare words that never meet outscore an inseparable pair.
-    together = np.where(both > 0, both, np.minimum(x * y / total, 1))
-    return Quantities(bits(x, total), bits(y, total), bits(x * y, together * total))
 
 
-def from_features(x: Any, y: Any = None, *, paired: bool = False) -> Quantities:
-    """From rows of information per independent feature, dense or sparse: union is the maximum per feature.
+def from_features(
+    x: MatrixLike, y: MatrixLike | None = None, *, paired: bool = False
+) -> Quantities:
+    """Sum the quantities over independent features. A union has each feature's maximum.
 
     Args:
-        x, y: items × features; by default `y` is `x`.
-        paired: compare row with row, not every row of `x` with every row of `y`.
+        x, y: the information of items × features, dense or sparse. By default `y` is `x`.
+        paired: compare each row of `x` with the same row of `y`, and not with every row.
 
     Returns:
-        The quantities: a matrix of pairs, or with `paired` a vector.
+        The quantities, as a matrix of pairs, or with `paired` as a vector.
     """
-    left, right = _operands(x, y, paired)
-    left, right = sparse.csr_array(left), sparse.csr_array(right)
+    left, right = map(sparse.csr_array, _operands(x, y, paired))
     if left.data.min(initial=0) < 0 or right.data.min(initial=0) < 0:
         raise InputError("information cannot be negative; for embeddings use from_vectors")
-    if paired:
-        shared = left.minimum(right).sum(axis=1)
-    else:
-        by_feature = right.tocsc()
-        shared = np.zeros((left.shape[0], right.shape[0]))
-        _add_minima(
-            left.indptr,
-            left.indices,
-            left.data,
-            by_feature.indptr,
-            by_feature.indices,
-            by_feature.data,
-            shared,
-        )
-    return _shaped(left.sum(axis=1), right.sum(axis=1), shared)
+    shared = left.minimum(right).sum(axis=1) if paired else _sums_of_minima(left, right)
+    return _broadcastable(left.sum(axis=1), right.sum(axis=1), shared)
 
 
-def from_vectors(x: Any, y: Any = None, *, paired: bool = False) -> Quantities:
-    """From embeddings, dense or sparse: I(u) = ‖u‖² and I(u∪v) = ‖u‖² + ‖v‖² - u·v.
+def from_vectors(x: MatrixLike, y: MatrixLike | None = None, *, paired: bool = False) -> Quantities:
+    """Take the quantities from embeddings, with I(u) = ‖u‖² and I(u∪v) = ‖u‖² + ‖v‖² - u·v.
 
     Args:
-        x, y, paired: as for `from_features`.
+        x, y: items × dimensions, dense or sparse. By default `y` is `x`.
+        paired: as for `from_features`.
 
     Returns:
-        The quantities.
+        The quantities, as a matrix of pairs, or with `paired` as a vector.
     """
     left, right = _operands(x, y, paired)
-    shared = (left * right).sum(axis=1) if paired else left @ right.T
-    shared = shared.toarray() if sparse.issparse(shared) else shared
-    return _shaped((left * left).sum(axis=1), (right * right).sum(axis=1), shared)
+    shared = _row_products(left, right) if paired else left @ right.T
+    if sparse.issparse(shared):
+        shared = sparse.csr_array(shared).toarray()
+    return _broadcastable(_row_products(left, left), _row_products(right, right), shared)
 
 
-def as_rows(values: Any, name: str) -> Any:
-    """A finite float64 matrix, as an array or in canonical CSR form. A single vector is one row."""
+def as_rows(values: MatrixLike, name: str) -> Matrix:
+    """A finite float64 matrix, as an array or in canonical CSR form. One vector is one row."""
     try:
         if sparse.issparse(values):
-            rows = sparse.csr_array(
-                values.reshape(1, -1) if values.ndim == 1 else values, dtype=np.float64
-            )
-            if not rows.has_canonical_format:
-                rows = rows.copy()
-                rows.sum_duplicates()
+            rows = _canonical(values)
+            numbers = rows.data
         else:
             rows = np.atleast_2d(np.asarray(values, np.float64))
+            numbers = rows
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{name} must be a matrix of numbers (for texts, see TermIndex.represent): {error}"
@@ -138,12 +132,22 @@ def as_rows(values: Any, name: str) -> Any:
         raise InputError(
             f"{name} must have one row an item and one column a feature, not shape {rows.shape}"
         )
-    if not np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
+    if not np.isfinite(numbers).all():
         raise InputError(f"{name} holds NaN or infinite values")
     return rows
 
 
-def _operands(x: Any, y: Any, paired: bool) -> tuple[Any, Any]:
+def _canonical(values: sparse.sparray) -> sparse.csr_array:
+    if values.ndim == 1:
+        values = values.reshape(1, -1)
+    rows = sparse.csr_array(values, dtype=np.float64)
+    if not rows.has_canonical_format:
+        rows = rows.copy()  # It may share its arrays with the user's matrix.
+        rows.sum_duplicates()
+    return rows
+
+
+def _operands(x: MatrixLike, y: MatrixLike | None, paired: bool) -> tuple[Matrix, Matrix]:
     left = as_rows(x, "x")
     right = left if y is None else as_rows(y, "y")
     if left.shape[1] != right.shape[1]:
@@ -155,24 +159,40 @@ def _operands(x: Any, y: Any, paired: bool) -> tuple[Any, Any]:
     return left, right
 
 
-def _shaped(x: Floats, y: Floats, shared: Floats) -> Quantities:
-    return (
-        Quantities(x, y, shared) if shared.ndim == 1 else Quantities(x[:, None], y[None, :], shared)
-    )
+def _row_products(left: Matrix, right: Matrix) -> Floats:
+    return (left * right).sum(axis=1)
+
+
+def _broadcastable(x: Floats, y: Floats, shared: Floats) -> Quantities:
+    """For a matrix of pairs, I(X) runs down the rows and I(Y) along the columns."""
+    if shared.ndim == 1:
+        return Quantities(x, y, shared)
+    return Quantities(x[:, None], y[None, :], shared)
+
+
+def _sums_of_minima(left: sparse.csr_array, right: sparse.csr_array) -> Floats:
+    """For each row of `left` and each of `right`, the sum over features of the smaller value."""
+    by_feature = right.tocsc()
+    sums = np.zeros((left.shape[0], right.shape[0]))
+    left_arrays = (left.indptr, left.indices, left.data)
+    right_arrays = (by_feature.indptr, by_feature.indices, by_feature.data)
+    _add_minima(*left_arrays, *right_arrays, sums)
+    return sums
 
 
 @kernel
 def _add_minima(
     row_starts: Ints,
     features: Ints,
-    values: Floats,
+    left_values: Floats,
     feature_starts: Ints,
-    others: Ints,
-    theirs: Floats,
-    shared: Floats,
+    right_rows: Ints,
+    right_values: Floats,
+    sums: Floats,
 ) -> None:
     for row in range(len(row_starts) - 1):
         for entry in range(row_starts[row], row_starts[row + 1]):
-            feature, value = features[entry], values[entry]
+            feature = features[entry]
+            value = left_values[entry]
             for other in range(feature_starts[feature], feature_starts[feature + 1]):
-                shared[row, others[other]] += min(value, theirs[other])
+                sums[row, right_rows[other]] += min(value, right_values[other])

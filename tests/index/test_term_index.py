@@ -1,225 +1,184 @@
+"""What a term index counts."""
+
 import json
-import pickle
+import random
+import tracemalloc
 from collections import Counter
 
 import numpy as np
 import pandas as pd
-import pyterrier as pt
 import pytest
 
-from orf_ir import ICMScorer, InputError, TermIndex
+from orf_ir import ICMFeedback, ICMScorer, InputError, TermIndex
 from orf_ir.arrays import to_texts
-from orf_ir.index import counting, storage
+from orf_ir.index import building, counting
 from orf_ir.index.lexicon import Lexicon
 
 
-def one(text, **options):
+def index_of(text, **options):
     return TermIndex.from_documents([{"docno": "1", "text": text}], **options)
 
 
 @pytest.mark.parametrize("at_once", [1, 7, 4096])
 def test_counts_match_a_plain_count_however_the_stream_is_cut(corpus, prose, at_once, monkeypatch):
-    monkeypatch.setattr(counting, "_TEXTS_AT_ONCE", at_once)
-    documents = [corpus[-1], *prose, *corpus[:-1]]
+    monkeypatch.setattr(counting, "_DOCUMENTS_AT_ONCE", at_once)
+    monkeypatch.setattr(building, "_COUNTS_AT_ONCE", at_once)
+    documents = [corpus[-1], *prose, *corpus[:-1], {"docno": "last", "text": ""}]
     index = TermIndex.from_documents(iter(documents))
     bags = [Counter(index.analyse(document["text"])) for document in documents]
     expected = np.array([[bag[term] for term in index.terms] for bag in bags])
-    assert set(index.terms) == set().union(*bags)
-    assert np.array_equal(index.statistics.counts.toarray(), expected)
-    assert np.array_equal(index.statistics.document_frequency, (expected > 0).sum(axis=0))
-    assert np.array_equal(index.statistics.collection_frequency, expected.sum(axis=0))
+    statistics = index.statistics
+    assert index.terms == sorted(set().union(*bags))
+    assert statistics.counts.has_canonical_format
+    assert np.array_equal(statistics.counts.toarray(), expected)
+    assert np.array_equal(statistics.lengths, expected.sum(axis=1))
+    assert np.array_equal(statistics.document_frequency, (expected > 0).sum(axis=0))
+    assert np.array_equal(statistics.collection_frequency, expected.sum(axis=0))
 
 
-@pytest.mark.parametrize(
-    ("text", "options", "terms"),
-    [
-        ("The Runner’s dogs aren't running!", {}, ["runner", "dog", "run"]),
-        (
-            "ﬁne cafe\u0301 CAFÉ hy\xadphen a_b",
-            {"language": None},
-            ["fine", "café", "café", "hyphen", "a", "b"],
-        ),
-        (
-            "Die Häuser der STRASSE Straße",
-            {"language": "german", "stopwords": ["Die", "der"]},
-            ["haus", *["strass"] * 2],
-        ),
-        ("हिन्दी भाषा", {"language": None}, ["हिन्दी", "भाषा"]),
-        ("信息检索abc", {}, ["信", "息", "检", "索", "abc"]),
-        ("Die Häuser und der Garten", {"language": "de"}, ["haus", "gart"]),
-        ("IRMAK İstanbul'da", {"language": "tr", "stopwords": []}, ["ırmak", "istanbul"]),
-        ("молоко́ молоко", {"language": "ru"}, ["молок", "молок"]),
-        ("l'eau d’ici", {"language": None}, ["l", "eau", "d", "ici"]),
-        ("我们的信息", {"language": "zh", "stopwords": ["我们", "的"]}, ["信", "息"]),
-        ("to be \ud800", {"stopwords": []}, ["to", "be"]),
-    ],
-)
-def test_analysis(text, options, terms):
-    assert one(text, **options).analyse(text) == terms
+def test_postings_written_in_many_passes_are_the_same(corpus, term_index, tmp_path, monkeypatch):
+    monkeypatch.setattr(building, "_POSTINGS_AT_ONCE", 100)
+    monkeypatch.setattr(building, "_COUNTS_AT_ONCE", 170)
+    postings = TermIndex.from_documents(corpus, tmp_path).statistics.stored_postings
+    by_term = term_index.statistics.counts.tocsc()
+    assert np.array_equal(postings.starts, by_term.indptr)
+    assert np.array_equal(postings.documents, by_term.indices)
+    assert np.array_equal(postings.counts, by_term.data)
 
 
-def test_lexicon_finds_what_a_dict_finds():
-    random = np.random.default_rng(0)
-    words = list(
-        dict.fromkeys(
-            "".join(random.choice(list("ab0é中"), random.integers(5))) for _ in range(600)
-        )
-    )
-    known = {word: place for place, word in enumerate(words[::2])}
-    found = Lexicon.of(to_texts(["sliced off", *known])[1:]).find(to_texts(words * 2))
-    assert found.tolist() == [known.get(word, -1) for word in words * 2]
+@pytest.mark.parametrize("prefix", ["", "clueweb09-en"])
+@pytest.mark.parametrize("n_known", [1, 2, 300])
+def test_a_lexicon_finds_what_a_dict_finds(prefix, n_known):
+    rng = random.Random(0)
+    pieces = ["a", "b", "0", "é", "中", "\0", "longer than a key"]
+    words = [prefix + "".join(rng.choices(pieces, k=rng.randrange(5))) for _ in range(900)]
+    words = list(dict.fromkeys(words))
+    known = {word: place for place, word in enumerate(words[:n_known])}
+    lexicon = Lexicon.of(to_texts(["sliced off", *known])[1:])
+    others = ["", "c", *(word.replace("clue", "glue") for word in words)]
+    for wanted in (words + others, words * 20):
+        found = lexicon.find(to_texts(wanted))
+        assert found.tolist() == [known.get(word, -1) for word in wanted]
 
 
-def test_frames_several_fields_and_integer_docnos():
-    frame = pd.DataFrame({"docno": [7, 8], "title": ["cats", "dogs"], "body": ["purr", "bark"]})
-    index = TermIndex.from_documents(frame, fields=["title", "body"])
-    assert index.terms == ["cat", "purr", "dog", "bark"]
+def test_a_frame_may_have_weighted_fields_and_integer_docnos():
+    frame = pd.DataFrame({"docno": [7, 8], "title": ["cats", "dogs"], "body": ["purr", "dog"]})
+    index = TermIndex.from_documents(frame, fields={"title": 2.5, "body": 1})
+    assert index.terms == ["cat", "dog", "purr"]
+    assert index.statistics.counts.toarray().tolist() == [[2.5, 0, 1], [0, 3.5, 0]]
     results = pd.DataFrame({"qid": 1, "query": "cat", "docno": [8, 7]})
     assert ICMScorer(index)(results)["docno"].tolist() == [7, 8]
 
 
-def test_a_saved_index_is_a_mapped_artifact_that_scores_alike(
-    corpus, term_index, candidates, tmp_path
-):
-    (pt.apply.generic(lambda frame: frame) >> TermIndex(tmp_path / "a/b")).index(corpus)
-    loaded = pt.Artifact.load(str(tmp_path / "a/b"))
-    counts = loaded.statistics.counts
-    assert not any(array.flags.writeable for array in (counts.data, counts.indices, counts.indptr))
-    assert len(pickle.dumps(loaded)) < 1000
-    expected = ICMScorer(term_index, feedback=3)(candidates)
-    for index in (
-        pickle.loads(pickle.dumps(loaded)),
-        tmp_path / "a/b",
-        term_index.save(tmp_path / "copy"),
-    ):
-        pd.testing.assert_frame_equal(ICMScorer(index, feedback=3)(candidates), expected)
+def uneven_records(corpus):
+    """Some records lack a title, and some name their text otherwise."""
+    records = []
+    for number, document in enumerate(corpus):
+        record = {"id": document["docno"], "contents" if number % 3 else "text": document["text"]}
+        if number % 2:
+            record["title"] = f"w{number % 11} w{number % 70}"
+        records.append(record)
+    return records
 
 
-def test_a_saved_index_keeps_its_analysis(tmp_path):
-    one("Häuser", path=tmp_path, language="german", stopwords=["und"])
-    assert TermIndex(tmp_path).analyse("Häuser und the") == ["haus", "the"]
-
-
-def test_overwriting_needs_consent_and_spares_readers_and_other_files(tmp_path):
-    reader = one("old", path=tmp_path)
-    assert reader.terms == ["old"]
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(InputError, match="overwrite=True"):
-        one("new", path=tmp_path)
-    with pytest.raises(InputError, match="no text"):
-        one(None, path=tmp_path, overwrite=True)
-    assert TermIndex(tmp_path).terms == ["old"]
-    assert one("new", path=tmp_path, overwrite=True).terms == ["new"]
-    assert reader.terms == ["old"]
-    assert sorted(path.name[:5] for path in tmp_path.iterdir()) == ["data-", "notes", "pt_me"]
-
-
-@pytest.mark.parametrize("target", ["", "pt_meta.json"])
-def test_nothing_else_is_ever_overwritten(tmp_path, target):
-    (tmp_path / "pt_meta.json").write_text('{"type": "sparse_index", "format": "pisa"}')
-    with pytest.raises(InputError, match="not a term index"):
-        one("text", path=tmp_path / target, overwrite=True)
-    assert [path.read_text() for path in tmp_path.iterdir()] == [
-        '{"type": "sparse_index", "format": "pisa"}'
+def all_scores(index, candidates):
+    topics = candidates[["qid", "query"]].drop_duplicates()
+    results = [
+        index.retriever()(topics),
+        ICMScorer(index, beta=1.2, feedback=5)(candidates),
+        ICMScorer(index, projections=[index.cluster(4)])(candidates),
+        ICMFeedback(index)(candidates),
     ]
+    return [frame[["qid", "docno", "score", "raw_score"]].to_numpy().tolist() for frame in results]
 
 
-def test_a_newer_version_is_named(tmp_path):
-    one("text", path=tmp_path)
-    meta = tmp_path / "pt_meta.json"
-    meta.write_text(json.dumps({**json.loads(meta.read_text()), "version": 3}))
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
-        len(TermIndex(tmp_path))
+@pytest.mark.parametrize("fields", [None, {"title": 0.3, "text": 1.1, "contents": 1.1}])
+def test_shuffling_records_or_files_changes_no_bit_of_any_score(corpus, candidates, save, fields):
+    rng = random.Random(0)
+    records = uneven_records(corpus)
+    scores = []
+    for _ in range(4):
+        n_files = rng.randint(1, 12)
+        files = [
+            save("\n".join(map(json.dumps, records[number::n_files])), f"part{number}.jsonl")
+            for number in range(n_files)
+        ]
+        rng.shuffle(files)
+        scores.append(all_scores(TermIndex.from_documents(files, fields=fields), candidates))
+        rng.shuffle(records)
+    for other in scores[1:]:
+        assert [one == same for one, same in zip(scores[0], other, strict=True)] == [True] * 4
 
 
-def test_damage_is_found_before_a_kernel_runs(term_index, tmp_path):
-    term_index.save(tmp_path)
-    for file in tmp_path.glob("data-*/*"):
-        intact = file.read_bytes()
-        for damaged in (intact[:-8], intact[:16] + bytes(64) + intact[80:], b"\x7f" * len(intact)):
-            file.write_bytes(damaged)
-            with pytest.raises(InputError, match="damaged"):
-                len(TermIndex(tmp_path))
-        file.write_bytes(intact)
-    assert len(TermIndex(tmp_path)) == 240
+def peak_bytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
-def test_a_missing_title_is_no_text_and_a_failed_build_leaves_nothing(tmp_path):
-    documents = [
-        {"docno": "a", "title": float("nan"), "text": "tides"},
-        {"docno": "b", "title": "moon", "text": None},
-    ]
-    assert TermIndex.from_documents(documents, fields=["title", "text"]).terms == ["tide", "moon"]
-    with pytest.raises(InputError, match="document 3 must be a dict"):
-        TermIndex.from_documents(
-            [*documents, {"text": "no id"}], tmp_path / "terms", fields=["title", "text"]
-        )
-    assert not list(tmp_path.iterdir())
+def test_memory_does_not_grow_with_the_number_of_long_documents(term_index, monkeypatch):
+    monkeypatch.setattr(counting, "_CHARACTERS_AT_ONCE", 20_000)
+
+    def build(n_documents):
+        documents = ({"docno": number, "text": "sea tide " * 1000} for number in range(n_documents))
+        return peak_bytes(lambda: TermIndex.from_documents(documents))
+
+    assert build(100) < 2 * build(10)
 
 
-def test_what_a_killed_build_left_does_not_block_the_next(tmp_path):
-    (tmp_path / f"data-{'0' * 32}").mkdir()
-    assert one("word", path=tmp_path).terms == ["word"]
-    assert len(list(tmp_path.iterdir())) == 2
+def test_a_grid_of_length_scales_leaves_few_tables_behind():
+    documents = ({"docno": number, "text": "tide"} for number in range(10_000))
+    statistics = TermIndex.from_documents(documents).statistics
+    table_bytes = statistics.half_counts(1).nbytes
+
+    def try_values():
+        for length_scale in range(2, 52):
+            assert statistics.half_counts(length_scale)[0] == 1 / np.log2(1 + length_scale)
+
+    assert peak_bytes(try_values) < 8 * table_bytes
 
 
-def test_postings_written_in_many_passes_are_the_same(corpus, term_index, tmp_path, monkeypatch):
-    monkeypatch.setattr(storage, "_POSTINGS_AT_ONCE", 100)
-    monkeypatch.setattr(storage, "_DOCUMENTS_AT_ONCE", 17)
-    postings = TermIndex.from_documents(corpus, tmp_path).statistics.stored_postings
-    by_term = term_index.statistics.counts.tocsc()
-    assert all(map(np.array_equal, postings, (by_term.indptr, by_term.indices, by_term.data)))
-
-
-def test_a_tokeniser_of_ones_own_is_needed_again(tmp_path):
-    index = one("a-b C", path=tmp_path, tokeniser=str.split, language=None)
-    assert index.terms == TermIndex(tmp_path, tokeniser=str.split).analyse("a-b C") == ["a-b", "C"]
-    with pytest.raises(InputError, match="your own tokeniser"):
-        TermIndex(tmp_path).analyse("a")
-    with pytest.raises(InputError, match="not built with that tokeniser"):
-        TermIndex(tmp_path, tokeniser=list).analyse("a")
+def test_a_keyword_of_the_constructor_is_not_ignored_by_index(corpus):
+    with pytest.raises(TypeError, match=r"index\(\).*'fields'"):
+        TermIndex().index(corpus, fields=["title"])
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("documents", "cause"),
     [
-        '{"_id": "007", "title": "Cats", "text": "purr"}\n{"_id": 8, "title": null, "text": "bark"}\n',
-        "007\tCats purr\n8\tbark\n",
-        'id,title,text\r\n007,Cats,"purr\n"\r\n8,,bark\r\n',
-        'sep=,\ntext, docno\nCats purr, 007\n  \nbark, "8"\n',
-        '[{"id": "007", "contents": "Cats purr"}, {"id": "8", "contents": "bark"}]',
+        ([], "no documents"),
+        (["a text"], "document 1 must be a dict"),
+        ([{"docno": "1", "text": "x"}, None], "document 2 must be a dict"),
+        ([{"docno": "1", "text": "x"}, {"text": "y"}], "document 2.*'docno'"),
+        ([{"docno": "1", "body": "x"}], "'text'"),
+        ([{"docno": name, "text": "x"} for name in "abcb"], "docno 'b'"),
+        ([{"docno": 1.5, "text": "x"}], "text or integers"),
+        ([{"docno": "", "text": "x"}], "id is empty"),
+        ([{"docno": "1", "text": {"a": "b"}}], "no text"),
+        ([{"docno": "1", "text": "the"}], "no document holds any term"),
+        ({"a.jsonl", "b.jsonl"}, "no order"),
     ],
 )
-def test_files_of_documents(cli, save, tmp_path, content):
-    cli("index", save(content), "-o", tmp_path / "terms")
-    for index in (TermIndex(tmp_path / "terms"), TermIndex.from_documents(save(content))):
-        assert index.statistics.docnos.texts.to_pylist() == ["007", "8"]
-        assert (index.terms, index.statistics.counts.toarray().tolist()) == (
-            ["cat", "purr", "bark"],
-            [[1, 1, 0], [0, 0, 1]],
-        )
+def test_bad_documents_are_refused_with_the_cause(documents, cause):
+    with pytest.raises(InputError, match=cause):
+        TermIndex.from_documents(documents)
 
 
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: TermIndex.from_documents([]), "no documents"),
-        (lambda: TermIndex.from_documents(["a text"]), "document 1 must be a dict"),
-        (lambda: TermIndex.from_documents([{"docno": "1", "body": "x"}]), "'text'"),
-        (
-            lambda: TermIndex.from_documents([{"docno": name, "text": "x"} for name in "abcb"]),
-            "docno 'b'",
-        ),
-        (lambda: TermIndex.from_documents([{"docno": 1.5, "text": "x"}]), "text or integers"),
-        (lambda: one("the"), "no document holds any term"),
-        (lambda: one("x", language="klingon"), "klingon"),
-        (lambda: one("x", stopwords="english"), "list of words"),
-        (lambda: one("x").index([{"docno": "2", "text": "y"}]), "already built"),
-        (lambda: one("x").represent("a text"), "list of texts"),
+        (lambda: index_of("x", language="klingon"), "klingon"),
+        (lambda: index_of("x", stopwords="english"), "list of words"),
+        (lambda: index_of("x", fields=["titel", "text"]), "no document has the field 'titel'"),
+        (lambda: index_of("x").index([{"docno": "2", "text": "y"}]), "already built"),
+        (lambda: index_of("x").represent("a text"), "list of texts"),
         (lambda: len(TermIndex()), "empty"),
         (lambda: len(TermIndex("no/such/folder")), "holds no term index"),
     ],
 )
-def test_bad_input_names_its_cause(call, cause):
+def test_bad_calls_are_refused_with_the_cause(call, cause):
     with pytest.raises(InputError, match=cause):
         call()

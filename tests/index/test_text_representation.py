@@ -27,7 +27,7 @@ def by_term(text, **options):
 def test_proposition_3_2_additive_information_of_equiprobable_words_is_tf():
     halves = index_of(["cat dog", "fish eel", "cat fish", "dog eel"])
     text = ["cat cat cat eel"]
-    assert halves.represent(text).toarray().tolist() == [[3, 0, 0, 1]]
+    assert halves.represent(text).toarray().tolist() == [[3, 0, 1, 0]]
     assert by_term("cat bird bird", words="tf") == {"cat": 1, "bird": 2}
 
 
@@ -146,7 +146,7 @@ def test_clusters_repeat_with_their_seed(term_index):
         (lambda index: index.represent(TEXTS, words="bm25"), "tf.idf"),
         (lambda index: index.represent(["cat", None]), "text 2"),
         (
-            lambda index: index_of(TEXTS[::-1]).represent(
+            lambda index: index_of(TEXTS[1:3]).represent(
                 TEXTS, [index.project(TEXTS, [1, 2, 1, 2])]
             ),
             "other terms",

@@ -1,0 +1,228 @@
+"""The docnos of a matrix's rows, from any of the forms in which users keep them."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from orf_ir.arrays import Texts, take
+from orf_ir.index import storage
+from orf_ir.index.numpy_files import is_npy, load_npy
+from orf_ir.io.datasets import dataset_name
+from orf_ir.io.documents.collection import stored_parts
+from orf_ir.io.documents.fields import docno_of
+from orf_ir.io.documents.formats import first_bytes
+from orf_ir.io.documents.names import CONTENT_NAMES, ID_NAMES, Record, id_name
+from orf_ir.io.documents.tables import find_header, unquoted
+from orf_ir.io.documents.trec import is_trec_markup
+from orf_ir.io.files import is_json, is_parquet, is_path, naming, open_bytes, read_text, text_blocks
+from orf_ir.io.parsing.layout import PREAMBLE, plain_name
+from orf_ir.io.parsing.records import as_record, json_values
+from orf_ir.io.parsing.rows import as_ids, is_frame, listed_ids
+from orf_ir.messages import InputError, progress
+from orf_ir.type_aliases import FilePath
+
+_ROW_NAMES = ("row", "rowid", "rownumber", "rowindex")
+_PAIR_SEPARATORS = ("\t", ",", ";", None)  # None stands for white space.
+_ROW_NUMBER = re.compile("[0-9]{1,18}")
+
+
+def read_docnos(source: object, id_field: str | None = None) -> Texts:
+    """The docnos, in the order of the rows."""
+    if is_path(source):
+        return _from_path(source, id_field)
+    if isinstance(source, set | frozenset):
+        raise InputError("a set of docnos has no order; give a list, in the order of the rows")
+    if isinstance(source, Mapping):
+        return _from_mapping(source)
+    if is_frame(source):
+        name = id_name(list(source.columns), id_field)
+        return as_ids(source[name], f"column {name!r}")
+    if isinstance(source, np.ndarray):
+        return from_array(source)
+    if hasattr(source, "dtype"):
+        return as_ids(source, "docnos")
+    if not isinstance(source, Iterable):
+        raise InputError(f"docnos must be a list or a file, not {source!r:.60}")
+    items = list(source)
+    if items and all(isinstance(item, os.PathLike) for item in items):
+        return _from_documents(items, id_field)
+    return listed_ids(items)
+
+
+def from_array(ids: np.ndarray) -> Texts:
+    """Docnos from a NumPy array of strings, bytes or integers."""
+    if ids.ndim != 1:
+        raise InputError(f"docnos need an array of one dimension, not of shape {ids.shape}")
+    if ids.dtype.kind == "S":
+        ids = np.char.decode(ids, "utf-8")
+    return listed_ids(ids.tolist())
+
+
+def _from_path(path: FilePath, id_field: str | None) -> Texts:
+    if dataset_name(path):
+        return _from_documents([path], id_field)
+    if storage.TERM_INDEX.meta(Path(path)) is not None:
+        return storage.load(Path(path)).docnos.texts
+    if not Path(path).is_dir():
+        with naming(path):
+            docnos = _from_list_file(path, id_field)
+        if docnos is not None:
+            return docnos
+    return _from_documents([path], id_field)
+
+
+def _from_list_file(path: FilePath, id_field: str | None) -> Texts | None:
+    """The docnos of a file that holds nothing else, or None for a file of records."""
+    start = first_bytes(path)
+    if is_npy(start):
+        return from_array(load_npy(path))
+    if is_parquet(start) or is_trec_markup(start):
+        return None
+    if is_json(start):
+        return _from_json(path)
+    first_lines = start.decode("utf-8-sig", errors="replace").splitlines()
+    first_lines = [line for line in first_lines if not PREAMBLE.fullmatch(f"{line}\n".encode())]
+    if first_lines and find_header(first_lines[0], id_field) is not None:
+        return None
+    if any("\t" in line.strip() and len(line.split()) > 2 for line in first_lines):
+        return None  # It has docnos and texts.
+    return _from_lines(path, id_field)
+
+
+def _from_json(path: FilePath) -> Texts | None:
+    """A list of docnos, or one object that pairs docnos with rows."""
+    with open_bytes(path) as stream:
+        values = (value for block in json_values(text_blocks(stream)) for _, value in block)
+        first = next(values, None)
+        if next(values, None) is not None:
+            return None
+    if isinstance(first, list):
+        holds_objects = any(isinstance(item, tuple) for item in first)
+        return None if holds_objects else listed_ids(first)
+    mapping = as_record(first)
+    return _from_pairs(list(mapping), list(mapping.values()))
+
+
+def _from_lines(path: FilePath, id_field: str | None) -> Texts | None:
+    """A docno on each line, perhaps beside the number of its row."""
+    lines = [line.strip() for line in read_text(path).split("\n")]
+    lines = [line for line in lines if line]
+    if lines and _is_heading(unquoted(lines[0]), id_field):
+        del lines[0]
+    for separator in _PAIR_SEPARATORS:
+        if all(len(line.split(separator)) == 2 for line in lines):
+            cells = [unquoted(cell.strip()) for line in lines for cell in line.split(separator)]
+            docnos = _from_pairs(cells[::2], cells[1::2])
+            if docnos is not None:
+                return docnos
+    if any("\t" in line for line in lines):
+        return None
+    return listed_ids(_bare_docnos(lines))
+
+
+def _is_heading(line: str, id_field: str | None) -> bool:
+    name = plain_name(line)
+    return line == id_field or name in ID_NAMES or name.removesuffix("s") in ID_NAMES
+
+
+def _bare_docnos(lines: list[str]) -> list[str]:
+    """Remove the quotation marks of a CSV writer, and refuse lines that seem to be rows of CSV."""
+    all_quoted = all(line.startswith('"') for line in lines)
+    docnos = [unquoted(line) if all_quoted or "," in line else line for line in lines]
+    for delimiter in ",;":
+        in_every_line = all(delimiter in docno for docno in docnos)
+        if in_every_line and any(" " in docno or docno[-1] == delimiter for docno in docnos):
+            raise InputError(
+                f"every line has a {delimiter!r}, as in {docnos[0]!r:.60}; give a table a header"
+                " that names its docno column, or save the docnos as a JSON list"
+            )
+    return docnos
+
+
+def _from_mapping(mapping: Mapping[object, object]) -> Texts:
+    docnos = _from_pairs(list(mapping), list(mapping.values()))
+    if docnos is None:
+        raise InputError(
+            "a dict of docnos must be {docno: row} or {row: docno}, with each row once;"
+            " otherwise give a list, in the order of the rows"
+        )
+    return docnos
+
+
+def _from_pairs(left: list[object] | list[str], right: list[object] | list[str]) -> Texts | None:
+    """Docnos in the order of their rows, if either side numbers the rows. Otherwise None."""
+    readings = []
+    for numbers, docnos in [(left, right), (right, left)]:
+        order = _row_order(numbers)
+        if order is not None:
+            readings.append(take(listed_ids(docnos), order))
+    if len(readings) == 2 and not readings[0].equals(readings[1]):
+        raise InputError(
+            "both sides of the pairs could be the rows' numbers;"
+            " give a list of the docnos, in the order of the rows"
+        )
+    return readings[0] if readings else None
+
+
+def _row_order(values: Sequence[object]) -> np.ndarray | None:
+    """The order that sorts the values, if they count from 0 or 1 with no gap. Otherwise None."""
+    if not values or not all(_ROW_NUMBER.fullmatch(str(value)) for value in values):
+        return None
+    numbers = np.array([int(str(value)) for value in values])
+    order = numbers.argsort()
+    if numbers.min() > 1 or (np.diff(numbers[order]) != 1).any():
+        return None
+    return order
+
+
+def _from_documents(sources: Sequence[FilePath], id_field: str | None) -> Texts:
+    """The ids of records, in the order in which they are read unless a field gives their rows."""
+    columns_of: dict[tuple[str, ...], tuple[str, str | None]] = {}
+    docnos = []
+    numbers: dict[str, list[object]] = {}
+    for part in stored_parts(sources, id_field):
+        with part.naming_errors():
+            for record in progress(part.records, "reading docnos"):
+                keys = tuple(record)
+                if keys not in columns_of:
+                    columns_of[keys] = _columns(record, id_field)
+                id_column, number_column = columns_of[keys]
+                docnos.append(docno_of(record[id_column]))
+                if number_column is not None:
+                    numbers.setdefault(number_column, []).append(record[number_column])
+    texts = listed_ids(docnos)
+    for name, values in numbers.items():
+        texts = _ordered_by_column(texts, name, values)
+    return texts
+
+
+def _columns(record: Record, id_field: str | None) -> tuple[str, str | None]:
+    """The field with a record's id, and a field that may hold the number of its row."""
+    keys = list(record)
+    if len(keys) == 1:
+        return keys[0], None
+    id_column = id_name(keys, id_field)
+    others = [key for key in keys if key != id_column]
+    for key in others:
+        if plain_name(key) in _ROW_NAMES:
+            return id_column, key
+    if len(others) == 1 and plain_name(others[0]) not in CONTENT_NAMES:
+        return id_column, others[0]
+    return id_column, None
+
+
+def _ordered_by_column(docnos: Texts, name: str, values: list[object]) -> Texts:
+    order = _row_order(values) if len(values) == len(docnos) else None
+    if plain_name(name) in _ROW_NAMES:
+        if order is None:
+            raise InputError(f"the docnos' column {name!r} must hold the number of each row once")
+        return take(docnos, order)
+    if order is not None and (np.diff(order) < 0).any():
+        raise InputError(
+            f"the docnos' column {name!r} seems to number the rows in another order than the"
+            " file's; rename it to 'row' if the matrix follows it, or else remove it"
+        )
+    return docnos

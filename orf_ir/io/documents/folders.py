@@ -1,0 +1,150 @@
+"""Which files make up a collection, and in what order they are read."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+
+from orf_ir.io.documents.formats import first_bytes
+from orf_ir.io.documents.names import listing
+from orf_ir.io.documents.tables import find_header
+from orf_ir.io.documents.trec import is_trec_markup
+from orf_ir.io.files import COMPRESSIONS, naming
+from orf_ir.messages import InputError, note
+
+_TEXT_ENDINGS = (".txt", ".text", ".md")
+_MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")  # Spark and Dask write these.
+_NOT_DOCUMENTS = re.compile(r"(?:^|[._-])(?:queries|topics|qrels)(?:$|[._\d-])", re.IGNORECASE)
+_STARTS_WITH_A_RECORD = re.compile(r'(?:\[\s*)?\{\s*"|[^\s:]+\t+\S')
+
+
+@dataclass(frozen=True)
+class CollectionFile:
+    path: Path
+    name: str  # its path below the folder that the user gave, or else its own name
+    in_folder: bool
+
+    @property
+    def is_text(self) -> bool:
+        return self._uncompressed_name.suffix.lower() in _TEXT_ENDINGS
+
+    @property
+    def docno(self) -> str:
+        """The id of a text file that is one document."""
+        return str(self._uncompressed_name.with_suffix(""))
+
+    @property
+    def _uncompressed_name(self) -> PurePosixPath:
+        name = PurePosixPath(self.name)
+        return name.with_suffix("") if name.suffix in COMPRESSIONS else name
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts names by their characters, but runs of digits by their values: docs2 before docs10."""
+    pieces = re.split("([0-9]+)", name)
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+
+
+def collection_files(paths: Sequence[Path]) -> list[CollectionFile]:
+    """The given files in the given order, with each folder replaced by its files."""
+    files = []
+    for path in paths:
+        with naming(path):
+            if path.is_dir():
+                files += _files_in(path)
+            else:
+                files.append(CollectionFile(path, path.name, in_folder=False))
+    return files
+
+
+def _files_in(folder: Path) -> list[CollectionFile]:
+    """A folder's files in natural order.
+
+    Subfolders are read too if the folder has no files of its own, or only text files.
+    """
+    entries = _visible(folder)
+    paths = [path for path in entries if not path.is_dir()]
+    subfolders = [path for path in entries if path.is_dir()]
+    files = [CollectionFile(path, path.name, in_folder=True) for path in paths]
+    if subfolders and all(file.is_text for file in files):
+        whole_tree = [
+            CollectionFile(path, path.relative_to(folder).as_posix(), in_folder=True)
+            for path in _files_below(folder)
+        ]
+        if not files or all(file.is_text for file in whole_tree):
+            files = whole_tree
+            subfolders = []
+    if subfolders:
+        names = listing(path.name for path in subfolders)
+        note(f"{folder}: folders inside it are not read: {names}")
+    if not files:
+        raise InputError("the folder holds no files of documents")
+    return files
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    for path in _visible(folder):
+        if path.is_dir():
+            yield from _files_below(path)
+        else:
+            yield path
+
+
+def _visible(folder: Path) -> list[Path]:
+    paths = [
+        path
+        for path in folder.iterdir()
+        if not path.name.startswith(".") and path.name not in _MARKERS
+    ]
+    return sorted(paths, key=lambda path: natural_key(path.name))
+
+
+def are_single_documents(files: Sequence[CollectionFile], id_field: str | None) -> bool:
+    """Whether the files are plain texts, and not tables or JSON that were saved as .txt."""
+    if not all(file.is_text for file in files):
+        return False
+    if len(files) == 1 and not files[0].in_folder:
+        return False
+    with_records = [file for file in files if _starts_with_a_record(file.path, id_field)]
+    if len(with_records) == len(files):
+        return False
+    # A few short texts may start like a table by chance.
+    if 2 * _size(with_records) > _size(files):
+        raise InputError(
+            f"{with_records[0].path} holds many documents, but other .txt files beside it are"
+            " plain text; give only the files of one kind"
+        )
+    return True
+
+
+def _starts_with_a_record(path: Path, id_field: str | None) -> bool:
+    with naming(path):
+        start = first_bytes(path)
+        text = start.decode("utf-8-sig", errors="replace").lstrip()
+        if is_trec_markup(start) or _STARTS_WITH_A_RECORD.match(text):
+            return True
+        first_line = re.split("[\r\n\0]", text, maxsplit=1)[0]
+        return find_header(first_line, id_field) is not None
+
+
+def _size(files: Sequence[CollectionFile]) -> int:
+    return sum(file.path.stat().st_size for file in files)
+
+
+def check_files_of_records(files: Sequence[CollectionFile]) -> None:
+    """Refuse a folder that holds queries too, and point out numbered files out of order."""
+    for file in files:
+        if file.in_folder and _NOT_DOCUMENTS.search(file.path.name):
+            others = [one.name for one in files if not _NOT_DOCUMENTS.search(one.path.name)]
+            raise InputError(
+                f"by its name, {file.path} holds queries or qrels, and no documents;"
+                f" give the files of documents in place of the folder: {listing(others)}"
+            )
+    for earlier, later in pairwise(str(file.path) for file in files):
+        if earlier < later and natural_key(earlier) > natural_key(later):
+            note(
+                f"the files are read in the order given, {earlier} before {later}; if the rows of"
+                " a matrix of vectors follow their numbers, give their folder instead"
+            )
+            return
