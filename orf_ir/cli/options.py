@@ -152,3 +152,11 @@ def add_plot(parser: ArgumentParser, what: str) -> None:
 
 def add_output(parser: ArgumentParser, what: str, *, required: bool = False) -> None:
     parser.add_argument("-o", "--output", required=required, metavar="FILE", help=what)
+
+
+def add_scheduler(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on the Dask cluster whose scheduler has this address",
+    )
