@@ -1,6 +1,6 @@
 """Measuring stored runs as trec_eval does."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -58,6 +58,12 @@ def trec_eval_rankings(run: Run, depth: int | None) -> tuple[list[Ranked], int]:
         rankings.append(pool.only_run(pool.trec_eval_order(depth), depth))
         repeats += int(pool.repeats[0])
     return rankings, repeats
+
+
+def rankings_of(runs: RunSet, cut: int | None, depth: int) -> Iterator[list[Ranked]]:
+    """Each run's rankings down to `depth`, or to `cut` if that is less."""
+    depth = min(depth, cut or depth)
+    return in_threads(lambda run: trec_eval_rankings(run, depth)[0], runs.runs)
 
 
 def measure_runs(runs: RunSet, evaluator: Evaluator, depth: int | None = None) -> Results:

@@ -74,6 +74,7 @@ class PairTests:
         self.testing = testing
         self.n_tested = n_tested
         self._p_values: dict[Testing, PValues] = {}
+        self._withheld: dict[int, Bools] = {}
         if not self.results.is_suite:
             testing.note_if_powerless(len(self.results.qids), len(pairs.first))
 
@@ -114,7 +115,13 @@ class PairTests:
 
     def withheld(self, measure: int) -> Bools:
         """For each pair, whether it passes the test but unjudged documents could reverse it."""
-        return np.zeros(len(self.pairs.first), np.bool_)
+        if measure not in self._withheld:
+            better, worse = self._better_and_worse(measure)
+            passed = self._passes_test(measure)
+            withheld = np.zeros(len(passed), np.bool_)
+            withheld[passed] = self.holes.could_reverse(measure, better[passed], worse[passed])
+            self._withheld[measure] = withheld
+        return self._withheld[measure]
 
     def beats(self, measure: int) -> Bools:
         """Systems × systems: whether the row's system is significantly better than the column's."""
@@ -163,3 +170,11 @@ class Findings:
             name: PairTests(one, pairs, testing, n_tested) for name, one in measured.items()
         }
         return cls(overall, collections)
+
+    def count_withheld(self) -> int:
+        """How many marks are withheld, over all the measures and collections."""
+        total = 0
+        for tests in (self.overall, *self.collections.values()):
+            for measure in range(tests.n_tested):
+                total += int(tests.withheld(measure).sum())
+        return total

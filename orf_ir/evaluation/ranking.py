@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import ir_measures
@@ -13,7 +14,7 @@ from orf_ir.evaluation.depths import note_unequal_depths
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.holes import Holes, with_judged_share
 from orf_ir.evaluation.measures import least_relevant
-from orf_ir.evaluation.measuring import measure_runs
+from orf_ir.evaluation.measuring import measure_runs, rankings_of
 from orf_ir.evaluation.pairs import Findings, Measured, Pairs
 from orf_ir.evaluation.significance import Testing
 from orf_ir.io.filters import Filters
@@ -70,7 +71,10 @@ def rank_runs(
         evaluator = Evaluator(with_judged_share(measures), own_filters.qrels(collection.qrels))
         runs = judged_part(own_filters.runs(collection.runs), evaluator.qrels)
         loaded.append(_JudgedRuns(runs, evaluator.qrels))
-        return _measured(runs, evaluator, measures, depth)
+        note_unequal_depths(runs, evaluator, depth)
+        results = measure_runs(runs, evaluator, depth)
+        holes = Holes.of(results, evaluator.qrels, partial(rankings_of, runs, depth), testing.seed)
+        return Measured(results.first_measures(len(measures)), holes)
 
     ordered: Measured | dict[str, Measured]
     if isinstance(given, Collection):
@@ -83,11 +87,3 @@ def rank_runs(
         ordered = {name: one.in_order(names) for name, one in collections.items()}
     findings = Findings.of(ordered, Pairs.all_of(len(names)), testing, len(measures))
     return RankedRuns(findings, depth, loaded)
-
-
-def _measured(
-    runs: RunSet, evaluator: Evaluator, measures: Sequence[Measure], depth: int | None
-) -> Measured:
-    note_unequal_depths(runs, evaluator, depth)
-    results = measure_runs(runs, evaluator, depth)
-    return Measured(results.first_measures(len(measures)), Holes.of(results))

@@ -1,12 +1,13 @@
 """Runs and their fusions, measured and tested against a baseline: the numbers behind `compare`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from ir_measures import Measure
 
+from orf_ir.arrays import Floats
 from orf_ir.evaluation.baselines import OutsideRun, baseline_name, locate_baseline
 from orf_ir.evaluation.depths import (
     USUAL_DEPTH,
@@ -17,7 +18,7 @@ from orf_ir.evaluation.depths import (
 )
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.holes import Holes, with_judged_share
-from orf_ir.evaluation.measuring import measure_runs
+from orf_ir.evaluation.measuring import measure_runs, rankings_of
 from orf_ir.evaluation.pairs import Findings, Measured, Pairs
 from orf_ir.evaluation.regressions import Regression, find_regressions
 from orf_ir.evaluation.results import Results
@@ -41,6 +42,7 @@ from orf_ir.learning.contenders import Contenders, Lineup
 from orf_ir.learning.fitting import Learner
 from orf_ir.learning.folds import Folds, HeldOut, Split
 from orf_ir.messages import InputError, note, progress
+from orf_ir.ordering import Ranked
 from orf_ir.type_aliases import RunLike
 
 SELECTED = System("best by cross-validation", "cross-validated")
@@ -156,20 +158,17 @@ def _compare_collection(collection: Collection, plan: Plan, filters: Filters) ->
     depth = _depth(inputs, plan, evaluator)
 
     run_values = measure_runs(inputs.measured, evaluator, depth).values
-    rows = dict(zip(inputs.systems, map(HeldOut, run_values), strict=True))
-    choices: list[str] = []
-    if inputs.contenders:
-        folds = _folds(inputs, plan, evaluator, depth)
-        fusions = _fusions(folds, inputs.contenders)
-        rows |= fusions
-        if len(fusions) > 1:
-            fused_runs = inputs.systems[-len(inputs.fused.runs) :]
-            candidates = [*fusions, *fused_runs]
-            rows[SELECTED], chosen = folds.select([rows[system] for system in candidates])
-            choices = [candidates[choice].name for choice in chosen]
+    fusions = _Fusions(inputs, plan, evaluator, depth, run_values)
+    systems = [*inputs.systems, *fusions.rows]
+    values = [*run_values, *(row.values for row in fusions.rows.values())]
+    results = Results.of(systems, values, evaluator)
 
-    results = Results.of(list(rows), [row.values for row in rows.values()], evaluator)
-    return _OnCollection(Measured(results, Holes.of(results)), inputs.baseline, depth, choices)
+    def rankings_to(needed: int) -> Iterator[list[Ranked]]:
+        yield from rankings_of(inputs.measured, depth, needed)
+        yield from fusions.rankings_to(needed)
+
+    holes = Holes.of(results, inputs.qrels, rankings_to, plan.testing.seed)
+    return _OnCollection(Measured(results, holes), inputs.baseline, depth, fusions.choices)
 
 
 def _read(collection: Collection, plan: Plan, filters: Filters) -> _Inputs:
@@ -226,16 +225,43 @@ def _depth(inputs: _Inputs, plan: Plan, evaluator: Evaluator) -> int | None:
     return depth
 
 
-def _folds(inputs: _Inputs, plan: Plan, evaluator: Evaluator, depth: int | None) -> Folds:
-    contenders = inputs.contenders.values()
-    is_validated = len(contenders) > 1 or any(isinstance(one, Learner) for one in contenders)
-    split = Split(len(inputs.qrels), plan.folds if is_validated else 1, plan.testing.seed)
-    return Folds(inputs.fused, split, evaluator, depth)
+class _Fusions:
+    """The rows that follow the runs: each contender, and the choice among them and the runs.
 
+    Attributes:
+        rows: each row's values, and what ranked its topics.
+        choices: for each fold, the name of the system that was chosen, if there was a choice.
+    """
 
-def _fusions(folds: Folds, contenders: Contenders) -> dict[System, HeldOut]:
-    rows = {}
-    for name, contender in progress(contenders.items(), "comparing", len(contenders)):
-        kind: Kind = "cross-validated" if isinstance(contender, Learner) else "fusion"
-        rows[System(name, kind)] = folds.held_out(contender)
-    return rows
+    def __init__(
+        self, inputs: _Inputs, plan: Plan, evaluator: Evaluator, depth: int | None, runs: Floats
+    ) -> None:
+        """`runs` holds the values of the measured runs, as runs × measures × topics."""
+        self.rows: dict[System, HeldOut] = {}
+        self.choices: list[str] = []
+        contenders = inputs.contenders
+        if not contenders:
+            return
+        has_choice = len(contenders) > 1
+        learns = any(isinstance(contender, Learner) for contender in contenders.values())
+        split = Split(len(inputs.qrels), plan.folds if has_choice or learns else 1, plan.testing.seed)
+        self._folds = Folds(inputs.fused, split, evaluator, depth)
+
+        for name, contender in progress(contenders.items(), "comparing", len(contenders)):
+            kind: Kind = "cross-validated" if isinstance(contender, Learner) else "fusion"
+            self.rows[System(name, kind)] = self._folds.held_out(contender)
+        if has_choice:
+            self._add_choice(inputs, runs)
+
+    def _add_choice(self, inputs: _Inputs, runs: Floats) -> None:
+        candidates = {system.name: row for system, row in self.rows.items()}
+        for system, run, values in zip(inputs.systems, inputs.measured.runs, runs, strict=True):
+            is_outside_baseline = run.name not in inputs.fused.names
+            if not is_outside_baseline:
+                candidates[system.name] = self._folds.fixed(run, values)
+        self.rows[SELECTED], chosen = self._folds.select(list(candidates.values()))
+        self.choices = [list(candidates)[choice] for choice in chosen]
+
+    def rankings_to(self, depth: int) -> Iterator[list[Ranked]]:
+        for row in self.rows.values():
+            yield self._folds.rankings(row, depth)

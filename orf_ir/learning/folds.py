@@ -8,11 +8,14 @@ import numpy as np
 from orf_ir.arrays import Floats, Ints, take
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import additive
+from orf_ir.evaluation.measuring import trec_eval_rankings
+from orf_ir.fusion.driver import rank_pool
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.training import JudgedPool
-from orf_ir.io.runs.store import RunSet
+from orf_ir.io.runs.store import Run, RunSet
 from orf_ir.learning.fitting import Learner, judged_pools, measure_method
 from orf_ir.messages import InputError
+from orf_ir.ordering import Ranked
 
 
 class Split:
@@ -45,10 +48,12 @@ class HeldOut(NamedTuple):
 
     Attributes:
         values: measures × topics.
-        learner: what was fitted to get them, or None if nothing was.
+        rankers: for each fold, the method or the run that ranked its topics.
+        learner: what was fitted to get those methods, or None if nothing was.
     """
 
     values: Floats
+    rankers: list[Method | Run]
     learner: Learner | None = None
 
 
@@ -71,15 +76,36 @@ class Folds:
     def held_out(self, system: Method | Learner) -> HeldOut:
         """The system's values. A learner is fitted for each fold on all the others."""
         if isinstance(system, Method):
-            return HeldOut(self._measure(system.for_runs(self._names), self._split.parts))
-        by_fold = [self._measure(self._fit(system, fold), fold) for fold in self._split.folds]
-        return HeldOut(self._gather(by_fold), system)
+            method = system.for_runs(self._names)
+            return self.fixed(method, self._measure(method, self._split.parts))
+        methods = [self._fit(system, fold) for fold in self._split.folds]
+        by_fold = list(map(self._measure, methods, self._split.folds))
+        return HeldOut(self._gather(by_fold), list(methods), system)
+
+    def fixed(self, ranker: Method | Run, values: Floats) -> HeldOut:
+        """A system that is the same on every fold."""
+        return HeldOut(values, [ranker] * len(self._split.folds))
 
     def select(self, systems: Sequence[HeldOut]) -> tuple[HeldOut, list[int]]:
         """Use on each fold the system that does best on the others. Return it, and the choices."""
         totals = [self._totals_without_each_fold(system) for system in systems]
         chosen = np.argmax(totals, axis=0).tolist()
-        return HeldOut(self._gather([systems[choice].values for choice in chosen])), chosen
+        values = self._gather([systems[choice].values for choice in chosen])
+        rankers = [systems[choice].rankers[fold] for fold, choice in enumerate(chosen)]
+        return HeldOut(values, rankers), chosen
+
+    def rankings(self, system: HeldOut, depth: int) -> list[Ranked]:
+        """The rankings behind the system's values, down to `depth` at most."""
+        depth = min(depth, self._depth or depth)
+        rankings: list[Ranked] = []
+        for fold, ranker in zip(self._split.folds, system.rankers, strict=True):
+            for judged in self.pools(fold):
+                if isinstance(ranker, Method):
+                    rankings.append(rank_pool(judged.pool, ranker, depth))
+                else:
+                    (part,) = RunSet([ranker]).only(judged.pool.qids).runs
+                    rankings.extend(trec_eval_rankings(part, depth)[0])
+        return rankings
 
     def _fit(self, learner: Learner, unseen: frozenset[int]) -> Method:
         seen = set(self._split.parts) - unseen

@@ -119,7 +119,8 @@ class Comparison(Tested):
                 columns[f"p_{name}_{testing.correction}"] = p_values.corrected[measure]
         # These stay integers beside the baseline's empty cells.
         counts = {name: pd.array(column) for name, column in self._wins(measure).items()}
-        return {**columns, **counts}
+        withheld = pd.array(self._tests.withheld(measure))
+        return {**columns, **counts, "withheld": withheld}
 
     def _wins(self, measure: int) -> dict[str, Ints]:
         differences = self._tests.differences(measure)
@@ -202,6 +203,7 @@ class Comparison(Tested):
         sentences = [f"{self._scope} {self._depth_text()}."]
         if self._has_others:
             sentences.append(f"↑↓: better or worse than {baseline} ({self._tests.testing}).")
+        sentences += self._withheld_sentences()
         if any(system.kind == "cross-validated" for system in self._results.systems):
             plan = self._compared.plan
             sentences.append(
@@ -228,7 +230,7 @@ class Comparison(Tested):
         if choices:
             listed = ", ".join(f"{name} in {count(times, 'fold')}" for name, times in choices)
             notes.append(f"The best by {self.measures[0]} on the other folds was {listed}.")
-        return notes + self.regression_notes
+        return notes + self._withheld_advice() + self.regression_notes
 
     @property
     def regression_notes(self) -> list[str]:

@@ -117,6 +117,7 @@ class Leaderboard(Tested):
             "test": str(self._tests.testing),
             "runs": self.table.reset_index().to_dict("records"),
             "pairs": self.pairs.to_dict("records"),
+            "notes": self.withheld_notes,
             **self._suite_json(),
         }
 
@@ -130,11 +131,12 @@ class Leaderboard(Tested):
                 figures[title] = interval_texts(*self._tests.intervals(measure), view)
 
         names = {"#": self._row_names(), "run": view.labels(self._results.systems)}
+        suite_notes = [SUITE_NOTE] if self._results.is_suite else []
         return Table.of(
             records_of({**names, **self._with_judged(figures)}),
             view.digits,
             caption=self._caption(),
-            notes=[SUITE_NOTE] if self._results.is_suite else [],
+            notes=suite_notes + self._withheld_advice(),
             n_names=len(names),
             # A paper has room for the interval of one measure, and not for those of several.
             for_paper=list(figures if len(measured) == 1 else measured),
@@ -149,7 +151,8 @@ class Leaderboard(Tested):
     def _caption(self) -> str:
         depth = "" if self._ranked.depth is None else f" at depth {self._ranked.depth}"
         rows = "these rows" if self._is_lettered else "this many runs"
-        return f"{self._scope}{depth}. ↑↓: better or worse than {rows} ({self._tests.testing})."
+        marks = f"↑↓: better or worse than {rows} ({self._tests.testing})."
+        return " ".join([f"{self._scope}{depth}.", marks, *self._withheld_sentences()])
 
     def _marks(self, tests: PairTests, measure: int) -> list[str]:
         beats = tests.beats(measure)

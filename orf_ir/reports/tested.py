@@ -31,6 +31,7 @@ class Tested(Report):
         self._tests = findings.overall
         self._results = findings.overall.results
         self._collections = findings.collections
+        self._findings = findings
 
     @property
     def measures(self) -> list[str]:
@@ -84,6 +85,31 @@ class Tested(Report):
         if self._results.is_suite:
             return {**self._judged_column(), **columns}
         return {**columns, **self._judged_column()}
+
+    def _withheld_sentences(self) -> list[str]:
+        """For the caption: why some differences have no mark, if any were withheld."""
+        withheld = self._findings.count_withheld()
+        if not withheld:
+            return []
+        judged = self._tests.holes.judged
+        return [
+            f"Not marked: {count(withheld, 'difference')} that passed the test but that unjudged"
+            f" documents could reverse ({judged.min():.0%} to {judged.max():.0%} of the top 10 is"
+            " judged)."
+        ]
+
+    def _withheld_advice(self) -> list[str]:
+        if not self._findings.count_withheld():
+            return []
+        return [
+            "These measures count unjudged documents as not relevant, so their order may be wrong"
+            " too. Use estimate (orf-ir estimate), which allows for them, or judge more."
+        ]
+
+    @property
+    def withheld_notes(self) -> list[str]:
+        """Why some differences that pass the test have no mark. It is empty if they all have."""
+        return self._withheld_sentences() + self._withheld_advice()
 
     @property
     def _unit(self) -> str:

@@ -11,7 +11,6 @@ EXAMPLES = (
     "compare runs/ --qrels qrels.txt --baseline runs/bm25.trec --format latex --label tab:main",
     "compare new.trec --baseline old.trec --qrels qrels.txt --max-drop 0.01",
 )
-_FORMATS_WITHOUT_NOTES = ("tsv", "latex")
 _REGRESSION = 1
 
 
@@ -75,7 +74,8 @@ def run(arguments: Namespace) -> int:
     output.print_report(comparison, arguments)
     if arguments.plot is not None:
         comparison.plot(arguments.plot)
-    if arguments.format in _FORMATS_WITHOUT_NOTES:
-        for regression in comparison.regression_notes:
-            note(regression)
+    # The other formats show these under the table.
+    if arguments.format in ("tsv", "json", "latex"):
+        for text in (*comparison.withheld_notes, *comparison.regression_notes):
+            note(text)
     return _REGRESSION if comparison.regressed else 0

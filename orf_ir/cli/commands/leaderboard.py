@@ -5,6 +5,7 @@ from typing import get_args
 
 from orf_ir.api.evaluating import leaderboard
 from orf_ir.cli import given, options, output
+from orf_ir.messages import note
 from orf_ir.type_aliases import Picture
 
 EXAMPLES = (
@@ -39,3 +40,7 @@ def run(arguments: Namespace) -> None:
     output.print_report(board, arguments)
     if arguments.plot is not None:
         board.plot(arguments.plot, arguments.plot_kind, names=arguments.names)
+    # The other formats show these under the table.
+    if arguments.format in ("tsv", "json", "latex"):
+        for text in board.withheld_notes:
+            note(text)
