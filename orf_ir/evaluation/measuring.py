@@ -128,7 +128,12 @@ def _has_judged_document(run: Run, qrels: Qrels) -> bool:
 
 
 def _example_ids(run: Run, qrels: Qrels) -> str:
-    """A run that has no judged document probably spells its docnos differently from the qrels."""
-    first = next(RunSet([run]).only(qrels.qids).batches())
-    judged = qrels.at(qrels.places_of(first.qids))
-    return mismatch.describe(first.docnos, judged.docnos, "the qrels have")
+    """A run that has no judged document probably spells its docnos differently from the qrels.
+
+    The ids are the first topic's, sorted, so that they depend on neither batches nor row order.
+    """
+    judged = RunSet([run]).only(qrels.qids)
+    first_qid = judged.qids[:1]
+    ours = next(judged.only(first_qid).batches()).docnos
+    theirs = qrels.at(qrels.places_of(first_qid)).docnos
+    return mismatch.describe(ours.sort(), theirs.sort(), "the qrels have")
