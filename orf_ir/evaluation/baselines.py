@@ -8,7 +8,7 @@ from orf_ir.evaluation.systems import System, match_names
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import as_method
 from orf_ir.io.files import is_path
-from orf_ir.io.runs.loading import FileName
+from orf_ir.io.runs.names import FileName
 from orf_ir.messages import InputError
 from orf_ir.type_aliases import RunLike
 

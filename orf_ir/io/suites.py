@@ -8,7 +8,7 @@ from typing import Any
 
 from orf_ir.io.files import is_path, naming
 from orf_ir.io.filters import Filters
-from orf_ir.io.runs.loading import FileName, named_sources
+from orf_ir.io.runs.names import FileName, named_sources
 from orf_ir.messages import InputError
 from orf_ir.type_aliases import (
     FilePath,

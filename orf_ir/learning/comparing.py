@@ -30,7 +30,7 @@ from orf_ir.io.filters import Filters
 from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.coverage import judged_part
 from orf_ir.io.runs.direction import note_distances
-from orf_ir.io.runs.loading import named_sources
+from orf_ir.io.runs.names import named_sources
 from orf_ir.io.runs.store import RunSet
 from orf_ir.io.suites import Collection, Suite
 from orf_ir.learning.collection_content import (
