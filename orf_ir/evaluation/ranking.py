@@ -71,10 +71,7 @@ def rank_runs(
         evaluator = Evaluator(with_judged_share(measures), own_filters.qrels(collection.qrels))
         runs = judged_part(own_filters.runs(collection.runs), evaluator.qrels)
         loaded.append(_JudgedRuns(runs, evaluator.qrels))
-        note_unequal_depths(runs, evaluator, depth)
-        results = measure_runs(runs, evaluator, depth)
-        holes = Holes.of(results, evaluator.qrels, partial(rankings_of, runs, depth), testing.seed)
-        return Measured(results.first_measures(len(measures)), holes)
+        return measure_with_holes(runs, evaluator, len(measures), depth, testing.seed)
 
     ordered: Measured | dict[str, Measured]
     if isinstance(given, Collection):
@@ -87,3 +84,13 @@ def rank_runs(
         ordered = {name: one.in_order(names) for name, one in collections.items()}
     findings = Findings.of(ordered, Pairs.all_of(len(names)), testing, len(measures))
     return RankedRuns(findings, depth, loaded)
+
+
+def measure_with_holes(
+    runs: RunSet, evaluator: Evaluator, n_measures: int, depth: int | None, seed: int
+) -> Measured:
+    """The runs' results on the evaluator's first measures. It must have the judged share too."""
+    note_unequal_depths(runs, evaluator, depth)
+    results = measure_runs(runs, evaluator, depth)
+    holes = Holes.of(results, evaluator.qrels, partial(rankings_of, runs, depth), seed)
+    return Measured(results.first_measures(n_measures), holes)

@@ -244,7 +244,9 @@ class _Fusions:
             return
         has_choice = len(contenders) > 1
         learns = any(isinstance(contender, Learner) for contender in contenders.values())
-        split = Split(len(inputs.qrels), plan.folds if has_choice or learns else 1, plan.testing.seed)
+        split = Split(
+            len(inputs.qrels), plan.folds if has_choice or learns else 1, plan.testing.seed
+        )
         self._folds = Folds(inputs.fused, split, evaluator, depth)
 
         for name, contender in progress(contenders.items(), "comparing", len(contenders)):

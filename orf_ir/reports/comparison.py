@@ -55,8 +55,10 @@ class Comparison(Tested):
         if self._has_others:
             others = table.index[self._tests.pairs.first]
             for measure in range(self._tests.n_tested):
+                name = self.measures[measure]
                 tests = pd.DataFrame(self._test_columns(measure), others)
-                table = table.join(tests.add_prefix(f"{self.measures[measure]} "))
+                table = table.join(tests.add_prefix(f"{name} "))
+                table[f"{name} withheld"] = table.index.isin(others[self._tests.withheld(measure)])
         return table
 
     @cached_property
@@ -119,8 +121,7 @@ class Comparison(Tested):
                 columns[f"p_{name}_{testing.correction}"] = p_values.corrected[measure]
         # These stay integers beside the baseline's empty cells.
         counts = {name: pd.array(column) for name, column in self._wins(measure).items()}
-        withheld = pd.array(self._tests.withheld(measure))
-        return {**columns, **counts, "withheld": withheld}
+        return {**columns, **counts}
 
     def _wins(self, measure: int) -> dict[str, Ints]:
         differences = self._tests.differences(measure)

@@ -1,1 +1,0 @@
-from orf_ir.evaluation.measuring import trec_eval_rankings as trec_eval_rankings
