@@ -64,7 +64,12 @@ def evaluate(
 
 
 def evaluation(
-    given: Collection | Suite, measures: MeasuresLike | None, filters: Filters, *, per_query: bool
+    given: Collection | Suite,
+    measures: MeasuresLike | None,
+    filters: Filters,
+    *,
+    per_query: bool,
+    on_cluster: bool = False,
 ) -> Totals | PerQuery | SuiteMeans:
     """The report behind `evaluate`, which the command line prints without loading pandas."""
     from orf_ir.evaluation.evaluating import evaluate_runs
@@ -73,7 +78,7 @@ def evaluation(
 
     if per_query and isinstance(given, Suite):
         raise InputError("a suite has no values for each query; evaluate one of its collections")
-    results = evaluate_runs(given, parse_measures(measures), filters)
+    results = evaluate_runs(given, parse_measures(measures), filters, on_cluster)
     return evaluation_report(results, per_query)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import ranking
+from samples import as_frame, campaign, ranking
 
 import orf_ir
 
@@ -73,3 +73,12 @@ def test_docnos_that_join_nothing_are_reported_with_the_cause(ours, theirs, caus
 def test_qids_that_join_nothing_are_refused_with_the_cause(ours, cause):
     with pytest.raises(orf_ir.InputError, match=cause):
         orf_ir.evaluate([{ours: {"a": 1}}], {"51": {"a": 1}})
+
+
+def test_a_dask_frame_gives_the_values_of_a_pandas_frame():
+    dask_frames = pytest.importorskip("dask.dataframe")
+    runs, qrels = campaign(0)
+    frame = as_frame(runs["system1"]).sample(frac=1, random_state=0)
+    lazy = dask_frames.from_pandas(frame.reset_index(drop=True), npartitions=3)
+    options = {"qrels": qrels, "measures": ["AP", "Bpref", "NumRel"], "per_query": True}
+    assert orf_ir.evaluate(lazy, **options).equals(orf_ir.evaluate(frame, **options))

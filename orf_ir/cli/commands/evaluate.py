@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from orf_ir.api.evaluating import evaluation
 from orf_ir.cli import given, options, output
+from orf_ir.io.cluster import connected
 from orf_ir.io.filters import Filters
 from orf_ir.io.suites import collection_or_suite
 
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_suite(parser)
     options.add_measures(parser)
     options.add_table(parser)
+    options.add_scheduler(parser)
     parser.add_argument(
         "--per-query", action="store_true", help="a row for each run and query, then the mean"
     )
@@ -28,5 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     collections = collection_or_suite(**given.judged_runs(arguments))
     filters = Filters(**given.filter_options(arguments))
-    report = evaluation(collections, arguments.measures, filters, per_query=arguments.per_query)
+    with connected(arguments.scheduler):
+        report = evaluation(
+            collections,
+            arguments.measures,
+            filters,
+            per_query=arguments.per_query,
+            on_cluster=arguments.scheduler is not None,
+        )
     output.print_report(report, arguments)
