@@ -1,4 +1,4 @@
-"""Pools with their labels, and the methods that learn a table from them."""
+"""Candidates with their labels, and the methods that learn a table from them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,44 +13,48 @@ from orf_ir.io.qrels import Qrels
 from orf_ir.messages import InputError
 from orf_ir.threads import cached
 
-R = TypeVar("R")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
 class JudgedPool:
+    """A batch of queries' candidates, with the qrels of those queries alone and in their order."""
+
     pool: Pool
-    qrels: Qrels  # of the pool's queries alone, in their order
-    _memos: dict[Any, Any] = field(default_factory=dict)
+    qrels: Qrels
+    _remembered: dict[object, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pool: Pool, qrels: Qrels) -> "JudgedPool":
         return cls(pool, qrels.at(qrels.places_of(pool.qids)))
 
-    def memo(self, compute: Callable[["JudgedPool"], R]) -> R:
-        """Cross-validation fits on each pool many times."""
-        if compute not in self._memos:
-            self._memos[compute] = compute(self)
-        return self._memos[compute]
+    def remember(self, key: object, compute: Callable[[], Result]) -> Result:
+        """Compute something only once, since cross-validation fits on each pool many times."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
 
-    @property
+    @cached
     def labels(self) -> Floats:
-        """For each document; NaN if it is unjudged."""
-        return self.memo(_labels)
-
-
-def _labels(judged: JudgedPool) -> Floats:
-    pool = judged.pool
-    return judged.qrels.labels_of(
-        pool.qids, pool.query, pool.docnos_at(np.arange(pool.n_documents))
-    )
+        """Each document's label, or NaN if it is unjudged."""
+        pool = self.pool
+        docnos = pool.docnos_at(np.arange(pool.n_documents))
+        return self.qrels.labels_of(pool.qids, pool.query, docnos)
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """All that a method may learn from."""
+    """All that a method may learn from.
+
+    Attributes:
+        pools: the training queries.
+        min_label: the lowest label that counts as relevant.
+        prior: the runs' weights before any label is seen, which sum to 1. None means equal ones.
+    """
 
     pools: Sequence[JudgedPool]
-    min_label: int = 1  # the lowest label that counts as relevant
+    min_label: int = 1
+    prior: Floats | None = None
 
     @property
     def n_runs(self) -> int:
@@ -60,35 +64,38 @@ class Training:
     def n_queries(self) -> int:
         return sum(len(judged.qrels) for judged in self.pools)
 
-    def found(self) -> Ints:
-        """For each query, the relevant documents that some run lists."""
-        relevant = ((judged.pool, judged.labels >= self.min_label) for judged in self.pools)
-        return np.concatenate(
-            [np.bincount(pool.query[hit], minlength=len(pool.sizes)) for pool, hit in relevant]
-        )
+    def relevant_candidates(self) -> Ints:
+        """For each query, the number of relevant documents that some run lists."""
+        counts = []
+        for judged in self.pools:
+            relevant = judged.labels >= self.min_label
+            counts.append(np.bincount(judged.pool.query[relevant], minlength=len(judged.qrels)))
+        return np.concatenate(counts)
 
     def hits(self) -> Iterator[tuple[Pool, Floats]]:
         """Each pool, with 1 for each entry that is relevant. Tied entries share their hits."""
         for judged in self.pools:
             pool = judged.pool
-            yield (
-                pool,
-                pool.shared_in_ties(
-                    (judged.labels[pool.document] >= self.min_label).astype(np.float64)
-                ),
-            )
+            relevant = judged.labels[pool.document] >= self.min_label
+            yield pool, pool.shared_in_ties(relevant.astype(np.float64))
 
     def average_precisions(self) -> Floats:
-        """Each run's mean AP."""
-        total = np.zeros(self.n_runs)
+        """Each run's mean average precision."""
+        totals = np.zeros(self.n_runs)
         for judged, (pool, hits) in zip(self.pools, self.hits(), strict=True):
-            places, relevant = pool.places, judged.qrels.n_relevant(self.min_label)
-            found = np.cumsum(hits)
-            found = np.round(found - (found - hits)[np.arange(len(hits)) - places], 6)
-            total += (
-                pool.per_ranking(np.add, hits * found / (places + 1)) / np.maximum(relevant, 1)
-            ).sum(axis=1)
-        return total / self.n_queries
+            precisions = hits * _hits_so_far(hits, pool.places) / (pool.places + 1)
+            n_relevant = np.maximum(judged.qrels.n_relevant(self.min_label), 1)
+            totals += (pool.per_ranking(np.add, precisions) / n_relevant).sum(axis=1)
+        return totals / self.n_queries
+
+
+def _hits_so_far(hits: Floats, places: Ints) -> Floats:
+    """For each entry, the hits of its ranking up to and including it."""
+    running_total = np.cumsum(hits)
+    first_of_ranking = np.arange(len(hits)) - places
+    in_earlier_rankings = (running_total - hits)[first_of_ranking]
+    # Rounding removes the error that the earlier rankings left in the total.
+    return np.round(running_total - in_earlier_rankings, 6)
 
 
 @dataclass(frozen=True)
@@ -99,17 +106,25 @@ class Tabled(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if type(self.table) is tuple and (len(set(map(len, self.table))) != 1 or not self.table[0]):
-            raise InputError(f"{self.name}: the rows of its table must all have one length")
+        if self._has_rows:
+            lengths = {len(row) for row in self.table}
+            if len(lengths) != 1 or 0 in lengths:
+                raise InputError(f"{self.name}: the rows of its table must all have one length")
+
+    @property
+    def _has_rows(self) -> bool:
+        """A table that is given by run name becomes rows when the method is bound to its runs."""
+        return type(self.table) is tuple
 
     def fit_table(self, training: Training) -> Floats:
+        """Learn the table, with a row for each run."""
         raise NotImplementedError
 
-    def look_up(self, pool: Pool, cells: Ints) -> Floats:
+    def look_up(self, pool: Pool, columns: Ints) -> Floats:
+        """Each entry's value in its run's row, or 0 if its column is past the table's end."""
         table = self.table_array
-        return np.where(
-            cells < table.shape[1], table[pool.run, np.minimum(cells, table.shape[1] - 1)], 0
-        )
+        last = table.shape[1] - 1
+        return np.where(columns <= last, table[pool.run, np.minimum(columns, last)], 0)
 
     @cached
     def table_array(self) -> Floats:

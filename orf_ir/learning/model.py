@@ -14,9 +14,9 @@ from orf_ir.fusion import registry
 from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import ByName, Method, require_same_runs
 from orf_ir.io.files import naming
-from orf_ir.io.runs.loading import default_names
+from orf_ir.io.runs.names import default_names
 from orf_ir.learning.stored import StoredFormat
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, note
 from orf_ir.type_aliases import FilePath
 
 _FILE = StoredFormat("orf_ir.model", version=3, noun="model", writer="`orf-ir fit`")
@@ -109,13 +109,13 @@ class Model(Method):
         """Refuse two unnamed runs that each score on the other's scale."""
         if not self.top_scores or list(names) != default_names(len(self.runs)):
             return
-        now = top_scores(pool())
+        now = _top_scores(pool())
         for one, other in combinations(range(len(names)), 2):
             range_of_one, range_of_other = self.top_scores[one], self.top_scores[other]
             if _overlap(range_of_one, range_of_other):
                 continue
             if _mostly_in(now[one], range_of_other) and _mostly_in(now[other], range_of_one):
-                raise swapped(one, other, "each has the scores that the other had in training")
+                raise _swapped(one, other, "each has the scores that the other had in training")
 
     def check_sources(self, transformers: Sequence[object]) -> None:
         """Refuse unnamed transformers that are not in the order in which they were fitted."""
@@ -127,7 +127,7 @@ class Model(Method):
             for former in moved:
                 if now[run] == self.sources[former]:
                     evidence = f"{transformers[run]!r:.80} was run {former + 1}"
-                    raise swapped(min(run, former), max(run, former), evidence)
+                    raise _swapped(min(run, former), max(run, former), evidence)
 
     def __repr__(self) -> str:
         return f"fitted {self.method!r}"
@@ -153,7 +153,21 @@ class Model(Method):
         _FILE.write(path, contents)
 
 
-def top_scores(pool: Pool) -> Floats:
+def note_lost_feedback(earlier: str | Method, refitted: Model) -> None:
+    """Say so if a model with feedback was fitted again, and this time without the documents."""
+    if isinstance(earlier, Model) and earlier.feedback and not refitted.feedback:
+        note("the model was fitted again without the documents, so the new one has no feedback")
+
+
+def top_score_ranges(pools: Sequence[Pool]) -> tuple[tuple[float, float], ...]:
+    """The value of `Model.top_scores` for these training queries; empty if some run has none."""
+    tops = np.concatenate([_top_scores(pool) for pool in pools], axis=1)
+    if np.isnan(tops).all(axis=1).any():
+        return ()
+    return tuple((float(np.nanmin(row)), float(np.nanmax(row))) for row in tops)
+
+
+def _top_scores(pool: Pool) -> Floats:
     """Each run's best score for each query (runs × queries), or NaN where it lists nothing."""
     return np.where(pool.depths > 0, pool.highest, np.nan)
 
@@ -168,7 +182,7 @@ def _mostly_in(scores: Floats, bounds: tuple[float, float]) -> bool:
     return bool(inside > np.count_nonzero(~np.isnan(scores)) / 2)
 
 
-def swapped(one: int, other: int, evidence: str) -> InputError:
+def _swapped(one: int, other: int, evidence: str) -> InputError:
     return InputError(
         f"runs {one + 1} and {other + 1} seem to have changed places since the model was fitted:"
         f" {evidence}. Put them back, or give the runs names"

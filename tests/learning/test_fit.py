@@ -73,19 +73,19 @@ def test_thin_evidence_is_said_and_stays_near_the_default():
 
 
 def test_after_shallow_judging_the_unjudged_are_not_taken_for_irrelevant():
-    """Only one run's top is judged, so the other, equally good, has many relevant documents that nobody saw."""
+    """Only one run's top is judged, so the other has many relevant documents that nobody saw."""
     runs, qrels = campaign(0, noises=(0.6, 0.6), n_queries=20)
     judged = {
         qid: {docno: qrels[qid][docno] for docno in list(docs)[:10]}
         for qid, docs in runs["system0"].items()
     }
     as_zeros = {qid: dict.fromkeys(labels, 0) | judged[qid] for qid, labels in qrels.items()}
-    shares = [
-        sum(table[1]) / np.sum(table)
-        for own in (judged, as_zeros)
-        if (table := orf_ir.fit(runs, own).method.table)
-    ]
-    assert shares[0] > shares[1]
+
+    def share_of_second(labels):
+        table = orf_ir.fit(runs, labels).method.table
+        return sum(table[1]) / np.sum(table)
+
+    assert share_of_second(judged) > share_of_second(as_zeros)
 
 
 def test_a_model_serves_renamed_runs_and_catches_swapped_ones():
@@ -190,3 +190,17 @@ def test_qrels_that_spell_docnos_differently_are_explained():
         orf_ir.fit(
             RUNS, {qid: {docno.upper(): 1 for docno in labels} for qid, labels in QRELS.items()}
         )
+
+
+def test_gmap_is_tuned_itself_and_not_as_mean_ap():
+    """One run is a little better on four topics, and fails on the fifth."""
+    misses = [f"miss{number}" for number in range(200)]
+    uneven = {qid: {"answer": 1, "near": 0.9, "far": 0} for qid in "1234"}
+    steady = {qid: {"near": 1, "answer": 0.7, "far": 0} for qid in "1234"}
+    uneven["5"] = dict.fromkeys(misses, 1) | {"answer": 0}
+    steady["5"] = dict.fromkeys(misses, 0) | {"answer": 1}
+    runs, qrels = [uneven, steady], {qid: {"answer": 1} for qid in "12345"}
+    models = [orf_ir.fit(runs, qrels, "combsum", measure=name) for name in ("AP", "GMAP")]
+    table = orf_ir.evaluate([orf_ir.fuse(runs, model) for model in models], qrels, ["AP", "GMAP"])
+    assert table["AP"].iloc[0] > table["AP"].iloc[1]
+    assert table["GMAP"].iloc[1] > table["GMAP"].iloc[0]

@@ -1,3 +1,4 @@
+import json
 import pickle
 
 import numpy as np
@@ -92,3 +93,52 @@ def test_fitted_it_never_loses_to_its_best_feature_and_mixes_good_ones():
     assert "weights={'score': 3}" in repr(
         orf_ir.OIQReranker(["score", "other"], weights={"score": 3})
     )
+
+
+RUNS, QRELS = campaign(0, noises=(0.5, 0.8, 5), depth=120)
+TOPICS = pd.DataFrame({"qid": list(QRELS)})
+GOOD, FAIR, POOR = (pt.Transformer.from_df(as_frame(run)) for run in RUNS.values())
+UPSIDE_DOWN = pt.Transformer.from_df(as_frame(RUNS["system1"]).eval("score = -score"))
+
+
+@pytest.mark.parametrize("lower_is_better", [[1], ["cost"]])
+def test_named_features_are_matched_by_name_also_after_saving(tmp_path, lower_is_better):
+    named = {"good": GOOD, "cost": UPSIDE_DOWN, "poor": POOR}
+    results = orf_ir.Features(named)(TOPICS)
+    reranker = orf_ir.OIQReranker(lower_is_better=lower_is_better).fit(results, QRELS)
+    assert sum(reranker.learned["cost"]) > sum(reranker.learned["poor"])
+    reranker.save(tmp_path / "reranker.json")
+    rotated = orf_ir.Features({name: named[name] for name in ("poor", "good", "cost")})(TOPICS)
+    for fitted in (reranker, orf_ir.OIQReranker.load(tmp_path / "reranker.json")):
+        assert orders(fitted(rotated)) == orders(reranker(results))
+
+
+def test_other_names_or_none_are_refused_once_it_has_learned_names():
+    reranker = orf_ir.OIQReranker().fit(orf_ir.Features({"a": GOOD, "b": POOR})(TOPICS), QRELS)
+    for features in (orf_ir.Features({"a": GOOD, "c": POOR}), orf_ir.Features(GOOD, POOR)):
+        with pytest.raises(orf_ir.InputError, match=r"fitted on \['a', 'b'\]"):
+            reranker(features(TOPICS))
+
+
+def test_a_reference_with_named_features_is_matched_by_name():
+    results = orf_ir.Features({"a": GOOD, "b": UPSIDE_DOWN})(TOPICS)
+    swapped = orf_ir.Features({"b": UPSIDE_DOWN, "a": GOOD})(TOPICS)
+    reranker = orf_ir.OIQReranker(reference=results, lower_is_better=["b"])
+    assert orders(reranker(swapped)) == orders(reranker(results))
+
+
+def test_weights_of_unnamed_features_survive_json():
+    results = orf_ir.Features(GOOD, FAIR, POOR)(TOPICS)
+    reranker = orf_ir.OIQReranker().fit(results, QRELS)
+    again = orf_ir.OIQReranker(learned=json.loads(json.dumps(reranker.learned)))
+    pd.testing.assert_frame_equal(again(results), reranker(results))
+
+
+def test_an_unfitted_reranker_is_not_saved_and_a_damaged_file_is_refused(tmp_path):
+    path = tmp_path / "reranker.json"
+    with pytest.raises(orf_ir.InputError, match="call fit first"):
+        orf_ir.OIQReranker().save(path)
+    orf_ir.OIQReranker("score", learned={"score": (1, 0)}).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"learned": {"score": [1]}}))
+    with pytest.raises(orf_ir.InputError, match="two weights"):
+        orf_ir.OIQReranker.load(path)

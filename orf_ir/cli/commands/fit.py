@@ -1,12 +1,13 @@
-"""Learn or tune a method, and save it as a model."""
+"""Weigh runs by qrels, by their documents or by both, and save the result as a model."""
 
 from argparse import ArgumentParser, Namespace
 
 from orf_ir.api.fitting import fit
 from orf_ir.cli import given, options, output
-from orf_ir.messages import count, note
+from orf_ir.messages import InputError, count, note
 
 EXAMPLES = (
+    "fit runs/ --index terms/ -o model.json",
     "fit runs/ --qrels qrels.txt -o model.json",
     "fit --suite beir/* -m convex -M nDCG@10 -o model.json",
 )
@@ -17,26 +18,44 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_qrels(parser)
     options.add_suite(parser)
     options.add_content(parser)
-    parser.add_argument("-m", "--method", default="oiq_learned", help="default: oiq_learned")
+    parser.add_argument(
+        "-m",
+        "--method",
+        default="oiq_learned",
+        help="default: oiq_learned, or with no qrels oiq_copula with weights",
+    )
     parser.add_argument(
         "-M",
         "--measure",
         default="AP",
-        help="to tune for; its rel says what is relevant (default: AP)",
+        help="what to tune for; its rel says what is relevant (default: AP)",
     )
     options.add_output(parser, "the model, as JSON", required=True)
 
 
 def run(arguments: Namespace) -> None:
+    sources = (arguments.qrels, arguments.index, arguments.vectors)
+    has_evidence = any(source is not None for source in sources)
+    if arguments.suite is None and not (arguments.runs and has_evidence):
+        raise InputError("give runs with --qrels, --index or --vectors; or else give --suite")
     output.protect_inputs(arguments.output, arguments)
     model = fit(
-        **given.judged_runs(arguments),
-        method=arguments.method,
+        given.runs(arguments) or None,
+        arguments.qrels,
+        arguments.method,
         measure=arguments.measure,
+        suite=arguments.suite,
         index=arguments.index,
         vectors=given.vectors(arguments),
         **given.filter_options(arguments),
     )
     model.save(arguments.output)
-    runs = count(len(model.runs), "run")
-    note(f"saved {model.name} for {runs}; measure it on topics that it has not seen")
+
+    saved = f"saved {model.name} for {count(len(model.runs), 'run')}"
+    if arguments.qrels is not None or arguments.suite is not None:
+        note(f"{saved}; measure it on topics that it has not seen")
+    elif getattr(model.method, "weights", None):
+        weights = zip(model.runs, model.method.weights, strict=True)  # type: ignore[attr-defined]
+        note(f"{saved}, weighted " + ", ".join(f"{name} {weight:.2f}" for name, weight in weights))
+    else:
+        note(saved)

@@ -1,43 +1,50 @@
-"""The copula estimate with weights learned from qrels."""
+"""The copula estimate with weights learned from qrels. docs/learning.md has the equations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from orf_ir.arrays import Floats, Ints, offsets_of, positions_within
 from orf_ir.fusion.candidates import Pool
-from orf_ir.fusion.training import JudgedPool, Tabled, Training
+from orf_ir.fusion.training import Tabled, Training
 from orf_ir.information.copula import Adaptive
 from orf_ir.information.rankings import Rankings
 from orf_ir.messages import InputError
 from orf_ir.ordering import best_first
 
-_PRIOR = 2.0  # how much of the default a model always keeps
+_KEPT_DEFAULT = 2.0  # The weight of the default's score, which a model always keeps.
 _TRAINING_DEPTH = 300
-_HEAD, _MOSTLY = (
-    50,
-    0.8,
-)  # judging was shallow if this share of the judgements lies among this many best documents
+# Judging was shallow if most of the judgements are among each query's best few candidates.
+_SHALLOW_DEPTH = 50
+_SHALLOW_SHARE = 0.8
+_LEAST_LOGIT = -500  # Below this, the exponential would underflow.
 
 
 class LearnerConstants(NamedTuple):
-    """Chosen by python -m scripts.effectiveness.learning."""
+    """The learner's constants, which python -m scripts.effectiveness.learning chooses.
 
-    penalty: float = 0.15  # on differences between runs, times the root of their number
-    unjudged: float = (
-        0.1  # after shallow judging, how far an unjudged document counts as not relevant
-    )
+    Attributes:
+        penalty: the cost of departing from the prior. It is scaled by the root of the run count.
+        unjudged: after shallow judging, how far an unjudged document counts as not relevant.
+    """
+
+    penalty: float = 0.15
+    unjudged: float = 0.1
 
 
 @dataclass(frozen=True)
 class OIQLearned(Tabled, name="oiq_learned"):
-    """The default's estimate, with a learned weight for each run and a learned trust in its per-query weight."""
+    """The default's estimate, with two learned weights for each run.
+
+    One is fixed, and the other multiplies the weight that the default gives the run for the query.
+    """
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if type(self.table) is tuple and (len(self.table[0]) != 2 or np.min(self.table) < 0):
+        if self._has_rows and (len(self.table[0]) != 2 or np.min(self.table) < 0):
             raise InputError(
                 "oiq_learned: each row of its table must be of length 2, with no negative value"
             )
@@ -49,119 +56,215 @@ class OIQLearned(Tabled, name="oiq_learned"):
         return learned_terms(pool, self.table_array)
 
     def fit_table(self, training: Training) -> Floats:
-        judgements = np.concatenate([judged.qrels.labels for judged in training.pools])
-        return learn(
-            [judged.memo(_pool_examples) for judged in training.pools],
-            judgements,
-            training.min_label,
-        )
+        examples = [
+            judged.remember(Examples, partial(examples_of, judged.pool, judged.labels))
+            for judged in training.pools
+        ]
+        all_labels = np.concatenate([judged.qrels.labels for judged in training.pools])
+        return learn(examples, all_labels, training.min_label, prior=training.prior)
 
 
-def learned_terms(rankings: Rankings, table: Floats, prior: float = _PRIOR) -> Floats:
-    adaptive = Adaptive(rankings, np.ones(rankings.n_runs))
-    fixed, trust = table.T[:, :, None]
-    return (
-        rankings.spread(fixed + (trust * _n_present(rankings) + prior) * adaptive.shares)
-        * adaptive.squares
-    )
+def learned_terms(rankings: Rankings, table: Floats, kept_default: float = _KEPT_DEFAULT) -> Floats:
+    """For each entry, its squared information times its run's weight for the query."""
+    default = Adaptive(rankings, np.ones(rankings.n_runs))
+    fixed, adaptive = table[:, [0]], table[:, [1]]
+    weights = fixed + (adaptive * _runs_present(rankings) + kept_default) * default.shares
+    return rankings.spread(weights) * default.squares
 
 
-def _n_present(rankings: Rankings) -> Ints:
+def _runs_present(rankings: Rankings) -> Ints:
+    """For each query, the number of runs that answer it."""
     return (rankings.depths > 0).sum(axis=0)
 
 
 class Examples(NamedTuple):
-    """Each query's best documents under the default, best first."""
+    """Each query's best documents under the default, best first.
 
-    features: Floats  # documents × 2 × runs
-    default: Floats  # the square of the default's score
-    labels: Floats  # NaN where unjudged
-    sizes: Ints  # documents in each query
+    Attributes:
+        features: documents × 2 × runs, what the fixed and the adaptive weights multiply.
+        default: the square of each document's score under the default.
+        labels: each document's label, or NaN if it is unjudged.
+        sizes: the number of documents of each query.
+    """
+
+    features: Floats
+    default: Floats
+    labels: Floats
+    sizes: Ints
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
 
 def examples_of(rankings: Rankings, labels: Floats, depth: int = _TRAINING_DEPTH) -> Examples:
-    adaptive = Adaptive(rankings, np.ones(rankings.n_runs))
-    default = rankings.sum(rankings.spread(adaptive.shares) * adaptive.squares)
-    order = best_first(rankings.query, default)
-    # A tie across the cut stays out, so that the numbering of documents cannot matter.
-    places, starts = positions_within(rankings.sizes), offsets_of(rankings.sizes)[:-1]
-    first_out = np.where(
-        rankings.sizes > depth, default[order[np.minimum(starts + depth, len(order) - 1)]], -1
-    )
-    top = order[(default[order] > first_out[rankings.query]) | (places == 0)]
-    query = rankings.query[top]
-    plain = rankings.dense(adaptive.squares, 0.0)[:, top].T
-    scaled = plain * (adaptive.shares * _n_present(rankings)).T[query]
-    return Examples(
-        np.stack([plain, scaled], axis=1), default[top], labels[top], np.bincount(query)
-    )
+    """Turn rankings, and a label for each of their documents, into training examples."""
+    default = Adaptive(rankings, np.ones(rankings.n_runs))
+    scores = rankings.sum(rankings.spread(default.shares) * default.squares)
+    best = _best_documents(rankings, scores, depth)
+    query = rankings.query[best]
+    squares = rankings.dense(default.squares, 0.0)[:, best].T
+    relative_weights = (default.shares * _runs_present(rankings)).T[query]
+    features = np.stack([squares, squares * relative_weights], axis=1)
+    return Examples(features, scores[best], labels[best], np.bincount(query))
 
 
-def _pool_examples(judged: JudgedPool) -> Examples:
-    return examples_of(judged.pool, judged.labels)
+def _best_documents(rankings: Rankings, scores: Floats, depth: int) -> Ints:
+    """At most `depth` documents of each query, best first, and at least one.
+
+    A tie across the cut stays out, so that the numbering of the documents cannot matter.
+    """
+    order = best_first(rankings.query, scores)
+    starts = offsets_of(rankings.sizes)[:-1]
+    first_past_cut = order[np.minimum(starts + depth, len(order) - 1)]
+    threshold = np.where(rankings.sizes > depth, scores[first_past_cut], -np.inf)
+    above_cut = scores[order] > threshold[rankings.query]
+    is_first = positions_within(rankings.sizes) == 0
+    return order[above_cut | is_first]
 
 
 def learn(
     parts: Sequence[Examples],
-    judgements: Floats,
+    all_labels: Floats,
     min_label: int,
     constants: LearnerConstants = LearnerConstants(),
-    prior: float = _PRIOR,
+    *,
+    prior: Floats | None = None,
+    kept_default: float = _KEPT_DEFAULT,
 ) -> Floats:
-    """Runs × 2 weights. `judgements` holds every label of the training queries, listed by a run or not."""
-    features, default, labels, sizes = map(np.concatenate, zip(*parts, strict=True))
-    relevant, unjudged = labels >= min_label, np.isnan(labels)
-    # Qrels that name only relevant documents say that the others are not.
-    in_head = np.count_nonzero(~unjudged & (positions_within(sizes) < _HEAD))
-    shallow = (judgements < min_label).any() and in_head >= _MOSTLY * len(judgements)
-    irrelevant = np.where(unjudged, constants.unjudged if shallow else 1, ~relevant)
-    # Runs in an order of their own, so that the order in which they were given cannot change any rounding.
-    order = np.argsort(features[:, 0].sum(axis=0), kind="stable")
-    columns, penalty = (
-        features[:, :, order].reshape(len(labels), -1),
-        constants.penalty * len(order) ** 0.5,
+    """Learn the table of oiq_learned: each run's fixed weight and its adaptive weight.
+
+    Args:
+        parts: the training examples.
+        all_labels: every label of the training queries, whether a run lists its document or not.
+        min_label: the lowest label that counts as relevant.
+        constants: the learner's constants.
+        prior: the runs' shares that thin evidence stays close to; by default equal ones.
+        kept_default: as for `learned_terms`.
+    """
+    examples = Examples.joined(parts)
+    n_runs = examples.features.shape[2]
+    # The runs get an order of their own, so that the user's order cannot change any rounding.
+    order = np.argsort(examples.features[:, 0].sum(axis=0), kind="stable")
+    shares = np.full(n_runs, 1 / n_runs) if prior is None else prior / prior.sum()
+
+    # The part that a model always keeps is weighted by the prior too.
+    tilt = kept_default * (shares - 1 / n_runs)
+    loss = _Loss(
+        features=examples.features[:, :, order].reshape(len(examples.labels), -1),
+        base=kept_default * examples.default + examples.features[:, 1, order] @ tilt[order],
+        gains=np.where(examples.labels >= min_label, examples.labels, 0),
+        irrelevance=_irrelevance(examples, all_labels, min_label, constants.unjudged),
+        sizes=examples.sizes,
+        prior=shares[order],
+        penalty=constants.penalty * n_runs**0.5,
     )
-    table = np.empty((len(order), 2))
-    table[order] = _minimise(
-        columns, prior * default, np.where(relevant, labels, 0), irrelevant, sizes, penalty
-    ).T
+    table: Floats = np.empty((n_runs, 2))
+    table[order] = loss.minimum().T
+    if prior is not None:
+        table = _with_tilt(table, shares, kept_default)
     return table.round(6)
 
 
-def _minimise(
-    features: Floats, base: Floats, gains: Floats, irrelevant: Floats, sizes: Ints, penalty: float
-) -> Floats:
-    """Weights ≥ 0 for a convex loss: the softmax of each relevant document against its query's irrelevant ones.
+def _with_tilt(table: Floats, shares: Floats, kept_default: float) -> Floats:
+    """The table that ranks as `table` would if the default's kept part followed `shares`.
 
-    The loss grows with the queries and the penalty does not, so thin evidence leaves the runs nearly equal.
+    `learned_terms` keeps an equal part for every run. Scaling all the weights changes no ranking,
+    so they are scaled until that part is the one that the smallest share deserves.
     """
-    from scipy.optimize import minimize
+    equal_share = 1 / len(shares)
+    scale = equal_share / shares.min()
+    fixed = scale * table[:, 0]
+    adaptive = scale * (table[:, 1] + kept_default * shares) - kept_default * equal_share
+    return np.stack([fixed, np.maximum(adaptive, 0)], axis=1)
 
-    query = np.repeat(np.arange(len(sizes)), sizes)
-    totals = np.bincount(query, gains)
-    if not totals.any():
-        return np.zeros((2, features.shape[1] // 2))
-    # A query with many relevant documents counts for more, but not in proportion.
-    masses = totals**0.25
-    targets = gains * (masses / np.maximum(totals, 1))[query] / masses[totals > 0].mean()
-    starts = offsets_of(sizes)[:-1]
 
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        logits = features @ weights + base
-        logits = np.maximum(logits - np.maximum.reduceat(logits, starts)[query], -500)
+def _irrelevance(examples: Examples, all_labels: Floats, min_label: int, unjudged: float) -> Floats:
+    """How far each document counts as not relevant."""
+    is_unjudged = np.isnan(examples.labels)
+    near_top = positions_within(examples.sizes) < _SHALLOW_DEPTH
+    judged_near_top = np.count_nonzero(near_top & ~is_unjudged)
+    # Qrels that name only relevant documents say that the others are not.
+    names_irrelevant = (all_labels < min_label).any()
+    shallow = names_irrelevant and judged_near_top >= _SHALLOW_SHARE * len(all_labels)
+    return np.where(is_unjudged, unjudged if shallow else 1.0, examples.labels < min_label)
+
+
+class _Loss:
+    """A convex loss: the softmax of each relevant document against its query's irrelevant ones.
+
+    The loss grows with the queries and the penalty does not, so thin evidence stays near the prior.
+    """
+
+    def __init__(
+        self,
+        *,
+        features: Floats,
+        base: Floats,
+        gains: Floats,
+        irrelevance: Floats,
+        sizes: Ints,
+        prior: Floats,
+        penalty: float,
+    ) -> None:
+        self._features = features
+        self._base = base
+        self._irrelevance = irrelevance
+        self._prior = prior
+        self._penalty = penalty
+        self._query = np.repeat(np.arange(len(sizes)), sizes)
+        self._starts = offsets_of(sizes)[:-1]
+        self._targets = self._importance(gains)
+
+    def _importance(self, gains: Floats) -> Floats:
+        """A query with many relevant documents counts for more, but not in proportion."""
+        totals = np.bincount(self._query, gains)
+        if not totals.any():
+            return gains
+        masses = totals**0.25
+        return gains * (masses / np.maximum(totals, 1))[self._query] / masses[totals > 0].mean()
+
+    def minimum(self) -> Floats:
+        """The best weights that are not negative, as 2 × runs."""
+        from scipy.optimize import minimize
+
+        if not self._targets.any():
+            return np.zeros((2, len(self._prior)))
+        start = np.tile(2 * self._prior, 2)
+        best = minimize(
+            self._value_and_gradient,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(0, None)] * len(start),
+            options={"maxiter": 200, "ftol": 1e-8},
+        )
+        return np.asarray(best.x).reshape(2, -1)
+
+    def _value_and_gradient(self, weights: Floats) -> tuple[float, Floats]:
+        misfit, misfit_gradient = self._misfit(weights)
+        departure, departure_gradient = self._departure(weights.reshape(2, -1))
+        value = misfit + self._penalty * departure
+        return value, misfit_gradient + self._penalty * departure_gradient.ravel()
+
+    def _misfit(self, weights: Floats) -> tuple[float, Floats]:
+        logits = self._features @ weights + self._base
+        logits -= np.maximum.reduceat(logits, self._starts)[self._query]
+        logits = np.maximum(logits, _LEAST_LOGIT)
         odds = np.exp(logits)
-        rivals = odds + np.bincount(query, odds * irrelevant)[query]
-        shares = targets / rivals
-        slopes = odds * (shares + irrelevant * np.bincount(query, shares)[query]) - targets
-        spread = (
-            weights.reshape(2, -1) - weights.reshape(2, -1).mean(axis=1, keepdims=True)
-        ).ravel()
-        value = targets @ (np.log(rivals) - logits) + penalty * spread @ spread
-        return float(value), slopes @ features + 2 * penalty * spread
+        with_rivals = odds + self._query_total(odds * self._irrelevance)
+        value = self._targets @ (np.log(with_rivals) - logits)
 
-    start = np.full(features.shape[1], 4 / features.shape[1])
-    options = {"maxiter": 200, "ftol": 1e-8}
-    best = minimize(
-        loss, start, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(start), options=options
-    )
-    return np.asarray(best.x).reshape(2, -1)
+        pressure = self._targets / with_rivals
+        slopes = odds * (pressure + self._irrelevance * self._query_total(pressure)) - self._targets
+        return float(value), slopes @ self._features
+
+    def _departure(self, rows: Floats) -> tuple[float, Floats]:
+        """The squared distance of each row of weights from its total, shared as the prior is."""
+        excess = rows - rows.sum(axis=1, keepdims=True) * self._prior
+        gradient = 2 * (excess - (excess @ self._prior)[:, None])
+        return float(np.sum(excess**2)), gradient
+
+    def _query_total(self, values: Floats) -> Floats:
+        """For each document, the sum of the values of its query."""
+        return np.bincount(self._query, values).astype(np.float64)[self._query]
