@@ -1,13 +1,17 @@
-"""BM25 + dense with feedback from the documents, against their RRF, on the collections in ORF_IR_DATA."""
+"""Feedback from the documents after fusing BM25 and a dense run, against the RRF of the two."""
 
+import argparse
 import warnings
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 import orf_ir
+from orf_ir.arrays import Floats
+from scripts.common import hybrids
 from scripts.common.collections import Collection, collections
+from scripts.common.hybrids import Hybrid
 from scripts.common.reporting import grid, left_out, percent, print_rows, summary
 
 SETTINGS = {
@@ -19,19 +23,54 @@ GRIDS = {
     "terms and vectors": grid(**SETTINGS, vector_share=(0.3, 0.45, 0.6)),
     "terms alone": grid(**SETTINGS),
 }
-ROCCHIO_DOCUMENTS, ROCCHIO_WEIGHT = 5, 0.6  # Pyserini's defaults are 5, 0.4 and 0.6
+# These are Pyserini's defaults for Rocchio's method.
+ROCCHIO_DOCUMENTS = 5
+ROCCHIO_WEIGHT = 0.6
+
+
+def stale_index(pair: Hybrid) -> orf_ir.TermIndex:
+    """An index that lacks every second document."""
+    documents = [{"docno": docno, "text": text} for docno, text in pair.texts.items()]
+    return orf_ir.TermIndex.from_documents(documents[::2])
+
+
+SOURCES: dict[str, Callable[[Hybrid], orf_ir.ICMFeedback]] = {
+    "the hits' texts": lambda pair: orf_ir.ICMFeedback(),
+    "the hits' texts, and vectors": lambda pair: orf_ir.ICMFeedback(vectors=pair.vectors),
+    "an index": lambda pair: orf_ir.ICMFeedback(pair.index),
+    "an index, and vectors": lambda pair: orf_ir.ICMFeedback(pair.index, pair.vectors),
+    "an index of half the documents, and the hits' texts": lambda pair: orf_ir.ICMFeedback(
+        stale_index(pair)
+    ),
+    "vectors alone": lambda pair: orf_ir.ICMFeedback(vectors=pair.vectors, text_field=None),
+}
+
+
+def measure_sources(pair: Hybrid) -> dict[str, Floats]:
+    """AP and nDCG@10 of the default fusion, without feedback and with each source for it."""
+    fused = orf_ir.fuse(pair.runs)
+    fused["text"] = fused["docno"].map(pair.texts)
+    measured = {"no feedback": pair.measure(fused)}
+    for name, feedback_for in SOURCES.items():
+        measured[name] = pair.measure(feedback_for(pair)(fused))
+    return measured
+
+
+def print_sources() -> None:
+    pairs = hybrids.pairs()
+    measured = [measure_sources(pair) for pair in pairs]
+    print_rows(
+        {"feedback reads": name, **hybrids.summary(pairs, [own[name] for own in measured])}
+        for name in measured[0]
+    )
 
 
 def rocchio(collection: Collection, dense: pd.DataFrame) -> pd.DataFrame:
-    """A second dense retrieval from the whole collection, with the query moved towards its best documents."""
-    docnos, matrix = (
-        pd.Index(collection.vectors.docnos),
-        collection.vectors.matrix.astype(np.float32),
-    )
-    queries, results = (
-        dict(zip(collection.topics["qid"], collection.topic_vectors, strict=True)),
-        [],
-    )
+    """A second dense retrieval, with each query moved towards its best documents."""
+    docnos = pd.Index(collection.vectors.docnos)
+    matrix = collection.vectors.matrix.astype(np.float32)
+    queries = dict(zip(collection.topics["qid"], collection.topic_vectors, strict=True))
+    results = []
     for qid, best in dense[dense["rank"] < ROCCHIO_DOCUMENTS].groupby("qid"):
         centre = matrix[docnos.get_indexer(best["docno"])].mean(axis=0)
         scores = matrix @ ((1 - ROCCHIO_WEIGHT) * queries[qid] + ROCCHIO_WEIGHT * centre)
@@ -40,71 +79,70 @@ def rocchio(collection: Collection, dense: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(results)
 
 
-def changes(collection: Collection) -> dict[str, np.ndarray]:
-    """In AP and nDCG@10. A grid has a row for each setting."""
-    runs, index, vectors = (
-        [collection.run("bm25"), collection.run("minilm")],
-        collection.index,
-        collection.vectors,
-    )
-    fused, rrf, shallow = (
-        orf_ir.fuse(runs),
-        orf_ir.fuse(runs, "rrf"),
-        [run[run["rank"] < 100] for run in runs],
-    )
+def tuned_convex(collection: Collection, runs: list[pd.DataFrame]) -> Floats:
+    """AP and nDCG@10 of a convex combination whose weights are cross-validated."""
+    table = orf_ir.compare(runs, collection.qrels, ["rrf"], tune=["convex"], depth=1000).table
+    return table.filter(like="convex", axis=0)[["AP", "nDCG@10"]].to_numpy(float)[0]
+
+
+def changes(collection: Collection) -> dict[str, Floats]:
+    """Each system's change in AP and nDCG@10 against RRF. A grid has a row for each setting."""
+    bm25, dense = collection.run("bm25"), collection.run("minilm")
+    runs = [bm25, dense]
+    index, vectors = collection.index, collection.vectors
+    fused, rrf = orf_ir.fuse(runs), orf_ir.fuse(runs, "rrf")
+    baseline = collection.measure(rrf)
     sources = {
         "terms and vectors": (index, vectors),
         "terms alone": (index, None),
         "vectors alone": (None, vectors),
     }
-    tuned = orf_ir.compare(runs, collection.qrels, ["rrf"], tune=["convex"], depth=1000).table
-    own_feedback = [orf_ir.ICMFeedback(index, smoothing=0)(runs[0]), rocchio(collection, runs[1])]
 
-    def change(run: Any, baseline: Any = rrf) -> np.ndarray:
-        return collection.measure(run) / collection.measure(baseline) - 1
+    def change(run: pd.DataFrame) -> Floats:
+        return collection.measure(run) / baseline - 1
 
-    return {
-        **{
-            f"{name}, each collection left out": np.array(
-                [
-                    change(orf_ir.ICMFeedback(*sources[name], **setting)(fused))
-                    for setting in settings
-                ]
-            )
-            for name, settings in GRIDS.items()
-        },
-        **{name: change(orf_ir.ICMFeedback(*given)(fused)) for name, given in sources.items()},
-        "inputs of depth 100": change(
-            orf_ir.fuse(shallow, index=index, vectors=vectors), orf_ir.fuse(shallow, "rrf")
-        ),
-        "after RRF": change(orf_ir.ICMFeedback(index, vectors)(rrf)),
-        "after RRF, terms alone": change(orf_ir.ICMFeedback(index)(rrf)),
-        "no feedback: oiq_copula": change(fused),
-        "no feedback: CombSUM": change(orf_ir.fuse(runs, "combsum")),
-        "no feedback: convex, tuned in 5 folds": (
-            tuned.filter(like="convex", axis=0)[["AP", "nDCG@10"]].to_numpy(float)[0]
-            / collection.measure(rrf)
-            - 1
-        ),
-        "RRF of BM25 with feedback and dense with Rocchio": change(
-            orf_ir.fuse(own_feedback, "rrf")
-        ),
-    }
+    rows = {}
+    for name, settings in GRIDS.items():
+        steps = [orf_ir.ICMFeedback(*sources[name], **setting) for setting in settings]
+        rows[f"{name}, each collection left out"] = np.array([change(one(fused)) for one in steps])
+    for name, source in sources.items():
+        rows[name] = change(orf_ir.ICMFeedback(*source)(fused))
+    rows["after RRF"] = change(orf_ir.ICMFeedback(index, vectors)(rrf))
+    rows["after RRF, terms alone"] = change(orf_ir.ICMFeedback(index)(rrf))
+    rows["no feedback: oiq_copula"] = change(fused)
+    rows["no feedback: CombSUM"] = change(orf_ir.fuse(runs, "combsum"))
+    rows["no feedback: convex, tuned in 5 folds"] = tuned_convex(collection, runs) / baseline - 1
+    separately = [orf_ir.ICMFeedback(index, smoothing=0)(bm25), rocchio(collection, dense)]
+    rows["RRF of BM25 with feedback and dense with Rocchio"] = change(
+        orf_ir.fuse(separately, "rrf")
+    )
+    return rows
+
+
+def print_rivals() -> None:
+    by_collection = {collection.name: changes(collection) for collection in collections()}
+    measured = list(by_collection.values())
+    systems = {}
+    for name in measured[0]:
+        own = np.stack([rows[name] for rows in measured], axis=-2)
+        is_grid = own.ndim == 3
+        systems[name] = left_out(own) if is_grid else own
+    print_rows({"system": name, **summary(own, "collections")} for name, own in systems.items())
+    print_rows(
+        {"AP": name, **dict(zip(by_collection, map(percent, own[:, 0]), strict=True))}
+        for name, own in systems.items()
+    )
 
 
 def main() -> None:
+    tables = {"sources": print_sources, "rivals": print_rivals}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("table", nargs="?", choices=list(tables), help="by default, both")
+    chosen = parser.parse_args().table
     warnings.simplefilter("ignore", orf_ir.Note)
-    measured = {collection.name: changes(collection) for collection in collections()}
-    rows = {
-        name: np.stack([own[name] for own in measured.values()], -2)
-        for name in next(iter(measured.values()))
-    }
-    rows = {name: left_out(own) if own.ndim == 3 else own for name, own in rows.items()}
-    print_rows({"system": name, **summary(own, "collections")} for name, own in rows.items())
-    print_rows(
-        {"AP": name, **dict(zip(measured, map(percent, own[:, 0]), strict=True))}
-        for name, own in rows.items()
-    )
+    for name, print_table in tables.items():
+        if chosen in (name, None):
+            print_table()
 
 
 if __name__ == "__main__":

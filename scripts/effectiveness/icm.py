@@ -1,18 +1,18 @@
-"""ICM against BM25: re-scoring each collection's stored BM25 run, and retrieving from the whole collection."""
+"""ICM against BM25: reranking a stored BM25 run, and retrieving from the whole collection."""
 
 import argparse
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import orf_ir
+from orf_ir.arrays import Floats
 from scripts.common.collections import Collection, collections
 from scripts.common.reporting import grid, left_out, percent, print_rows, summary
 
-VARIANTS: dict[str, dict[str, Any]] = {
+VARIANTS: dict[str, dict[str, object]] = {
     "ICMScorer": {},
     "ICMScorer(feedback=10)": {"feedback": 10},
     "ICMScorer(beta=1.01)": {"beta": 1.01},
@@ -31,29 +31,37 @@ GRIDS = {
 
 
 def changes(collection: Collection) -> pd.DataFrame:
-    """In AP and nDCG@10, against BM25."""
+    """A row for each system, with its change in AP and in nDCG@10 against BM25."""
     index, bm25 = collection.index, collection.run("bm25")
-    runs = {
-        **{name: orf_ir.ICMScorer(index, **options)(bm25) for name, options in VARIANTS.items()},
-        "ICMScorer with cluster features": orf_ir.ICMScorer(index, projections=[index.cluster()])(
-            bm25
-        ),
-        "BM25 >> ICMFeedback": orf_ir.ICMFeedback(index)(bm25),
-        "retriever()": index.retriever()(collection.topics),
-        "retriever(feedback=10)": index.retriever(feedback=10)(collection.topics),
-    }
-    return pd.DataFrame(
-        {name: collection.measure(run) / collection.measure(bm25) - 1 for name, run in runs.items()}
-    ).T
+    runs = {name: orf_ir.ICMScorer(index, **options)(bm25) for name, options in VARIANTS.items()}
+    with_clusters = orf_ir.ICMScorer(index, projections=[index.cluster()])
+    runs["ICMScorer with cluster features"] = with_clusters(bm25)
+    runs["BM25 >> ICMFeedback"] = orf_ir.ICMFeedback(index)(bm25)
+    runs["retriever()"] = index.retriever()(collection.topics)
+    runs["retriever(feedback=10)"] = index.retriever(feedback=10)(collection.topics)
+    measured = np.array([collection.measure(run) for run in runs.values()])
+    return pd.DataFrame(measured / collection.measure(bm25) - 1, list(runs))
 
 
-def over_grid(collection: Collection, settings: list[dict[str, Any]]) -> np.ndarray:
+def changes_over_grid(collection: Collection, settings: list[dict[str, object]]) -> Floats:
+    """The same changes, with a row for each of the scorer's settings."""
     bm25 = collection.run("bm25")
-    values = [
-        collection.measure(orf_ir.ICMScorer(collection.index, **setting)(bm25))
-        for setting in settings
-    ]
-    return np.array(values) / collection.measure(bm25) - 1
+    scorers = [orf_ir.ICMScorer(collection.index, **setting) for setting in settings]
+    measured = np.array([collection.measure(scorer(bm25)) for scorer in scorers])
+    return measured / collection.measure(bm25) - 1
+
+
+def measure(chosen: list[Collection]) -> dict[str, Floats]:
+    """For each system, collections × its two changes."""
+    systems = {}
+    if len(chosen) > 1:
+        for name, settings in GRIDS.items():
+            by_setting = np.stack([changes_over_grid(one, settings) for one in chosen], axis=1)
+            systems[f"{name}, each collection left out"] = left_out(by_setting)
+    tables = [changes(collection) for collection in chosen]
+    for name in tables[0].index:
+        systems[name] = np.array([table.loc[name] for table in tables])
+    return systems
 
 
 def main() -> None:
@@ -61,21 +69,14 @@ def main() -> None:
     parser.add_argument(
         "folders", nargs="*", type=Path, help="collections; by default those in ORF_IR_DATA"
     )
-    sets = [Collection(folder) for folder in parser.parse_args().folders] or collections()
+    chosen = [Collection(folder) for folder in parser.parse_args().folders] or collections()
     warnings.simplefilter("ignore", orf_ir.Note)
-    results, tables = {}, [changes(collection) for collection in sets]
-    for name, settings in GRIDS.items() if len(sets) > 1 else ():
-        results[f"{name}, each collection left out"] = left_out(
-            np.stack([over_grid(one, settings) for one in sets], 1)
-        )
-    results |= {name: np.array([table.loc[name] for table in tables]) for name in tables[0].index}
-    print_rows({"system": name, **summary(own, "collections")} for name, own in results.items())
+    systems = measure(chosen)
+    names = [collection.name for collection in chosen]
+    print_rows({"system": name, **summary(own, "collections")} for name, own in systems.items())
     print_rows(
-        {
-            "AP": name,
-            **{one.name: percent(change) for one, change in zip(sets, own[:, 0], strict=True)},
-        }
-        for name, own in results.items()
+        {"AP": name, **dict(zip(names, map(percent, own[:, 0]), strict=True))}
+        for name, own in systems.items()
     )
 
 
