@@ -30,6 +30,13 @@ GRIDS = {
 }
 
 
+def exhaustive_feedback(collection: Collection) -> pd.DataFrame:
+    """The best 1000 after scoring the whole collection, which the pruned retriever stands for."""
+    docnos = pd.DataFrame({"docno": [document["docno"] for document in collection.documents()]})
+    everything = collection.topics[["qid", "query"]].merge(docnos, how="cross")
+    return (orf_ir.ICMScorer(collection.index, feedback=10) % 1000)(everything)
+
+
 def changes(collection: Collection) -> pd.DataFrame:
     """A row for each system, with its change in AP and in nDCG@10 against BM25."""
     index, bm25 = collection.index, collection.run("bm25")
@@ -39,6 +46,7 @@ def changes(collection: Collection) -> pd.DataFrame:
     runs["BM25 >> ICMFeedback"] = orf_ir.ICMFeedback(index)(bm25)
     runs["retriever()"] = index.retriever()(collection.topics)
     runs["retriever(feedback=10)"] = index.retriever(feedback=10)(collection.topics)
+    runs["ICMScorer(feedback=10) on every document"] = exhaustive_feedback(collection)
     measured = np.array([collection.measure(run) for run in runs.values()])
     return pd.DataFrame(measured / collection.measure(bm25) - 1, list(runs))
 
