@@ -13,8 +13,9 @@ from orf_ir.icm.embeddings import clear_unusable, stacked_vectors
 from orf_ir.icm.feedback import Documents, Feedback
 from orf_ir.icm.lookup import look_up, some_ids
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
-from orf_ir.icm.texts import TEXT, GivenTexts, analysis_for, weights_among, weights_beside
+from orf_ir.icm.texts import TEXT, GivenTexts, weights_among, weights_beside
 from orf_ir.index import storage
+from orf_ir.index.analysis import standard_analysis
 from orf_ir.index.engines import engine_statistics, is_engine_index
 from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import Vectors, as_vectors
@@ -156,8 +157,8 @@ class Content:
         if self.vectors is None:
             return None
         if isinstance(self.vectors, Vectors):
-            return self.vectors._of(docnos)
-        return stacked_vectors(look_up(self.vectors, docnos), "vectors")
+            return self.vectors.take(docnos)
+        return stacked_vectors(look_up(self.vectors, docnos))
 
     def _text_reader(self, docnos: Texts) -> TextReader | None:
         texts = self.texts
@@ -173,7 +174,7 @@ class Content:
         if read_texts is None:
             return None
         texts = read_texts(np.arange(len(docnos)))
-        weights, terms = weights_among(texts, analysis_for(self.language))
+        weights, terms = weights_among(texts, standard_analysis(self.language))
         return Terms(weights, ~texts.present, terms)
 
     def check(self, batches: Iterable[Texts]) -> None:
@@ -244,8 +245,8 @@ class Content:
     def _why_no_vectors(self, docno: str) -> str:
         wanted = to_texts([docno])
         if isinstance(self.vectors, Vectors):
-            if self.vectors._lexicon.find(wanted)[0] < 0:
-                return _mismatch(self.vectors._lexicon.texts, docno)
+            if self.vectors.lexicon.find(wanted)[0] < 0:
+                return _mismatch(self.vectors.lexicon.texts, docno)
         elif self.vectors is not None and look_up(self.vectors, wanted)[0] is None:
             return _mismatch(some_ids(self.vectors), docno)
         return f"each one's vector is missing, all zeros or NaN, as that of {docno!r} is"

@@ -6,34 +6,16 @@ import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints
 from orf_ir.compiled import kernel
-from orf_ir.messages import InputError
+from orf_ir.index.vector_tables import stack_vectors
 
 # Unit vectors are rounded to multiples of 1 / _GRID before they are multiplied. Their products are
 # then whole numbers, which are exact and quick to compute.
 _GRID = np.float32(2**11)
 
 
-def stacked_vectors(cells: Sequence[object], what: str) -> Floats:
+def stacked_vectors(cells: Sequence[object]) -> Floats:
     """A new float32 matrix with a row for each cell, which is zeros for a cell such as None."""
-    present = [place for place, cell in enumerate(cells) if _is_sequence(cell)]
-    if not present:
-        return np.zeros((len(cells), 1), np.float32)
-    try:
-        found = np.array([cells[place] for place in present], np.float32)
-    except (ValueError, TypeError):
-        raise InputError(
-            f"each value of {what} must be a vector of numbers, all of one length"
-        ) from None
-    found = found.reshape(len(present), -1)
-    if len(present) == len(cells):
-        return found
-    matrix = np.zeros((len(cells), found.shape[1]), np.float32)
-    matrix[present] = found
-    return matrix
-
-
-def _is_sequence(cell: object) -> bool:
-    return hasattr(cell, "__len__") and getattr(cell, "ndim", 1) > 0
+    return stack_vectors(cells).astype(np.float32, copy=False)
 
 
 def clear_unusable(vectors: Floats) -> Bools:

@@ -11,9 +11,8 @@ from orf_ir.arrays import Floats, Ints
 from orf_ir.icm.queries import GivenQuery, Query, numbered, weighted_terms
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
 from orf_ir.icm.texts import GivenTexts, counts_beside
-from orf_ir.index.counting import count_matrix
+from orf_ir.index.counting import count_matrix, lengths_of
 from orf_ir.index.statistics import Statistics
-from orf_ir.index.storage import lengths_of
 from orf_ir.messages import InputError
 from orf_ir.parameters import choice, number
 from orf_ir.similarity.functions import check_icm_weights, icm

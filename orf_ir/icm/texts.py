@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -11,10 +10,9 @@ from scipy import sparse
 from orf_ir.arrays import Bools, Ints
 from orf_ir.icm.standardising import REFERENCE_DEPTH
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
-from orf_ir.index.analysis import Analysis, Snowball
-from orf_ir.index.counting import TermCounter, count_matrix
-from orf_ir.index.statistics import Statistics
-from orf_ir.index.storage import lengths_of
+from orf_ir.index.analysis import Analysis
+from orf_ir.index.counting import TermCounter, count_matrix, lengths_of, renumbered
+from orf_ir.index.statistics import Statistics, half_counts, term_information
 from orf_ir.information.units import bits
 from orf_ir.messages import InputError
 
@@ -52,12 +50,6 @@ def _refuse_unless_missing(cell: object) -> None:
         raise InputError(f"a document's text must be a string, not {cell!r:.60}")
 
 
-@cache
-def analysis_for(language: str | None) -> Analysis:
-    """The analysis that a `TermIndex` in this language has by default."""
-    return Snowball.choose(language, None)
-
-
 def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, list[str]]:
     """Term weights in which one query's candidates, best first, stand for the collection.
 
@@ -66,7 +58,7 @@ def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, l
     """
     counter = TermCounter(analysis)
     counts = counter.count(texts.parts, texts.weights)
-    lengths = counts.sum(axis=1)
+    lengths = lengths_of(counts.indptr, counts.data)
     collection = np.flatnonzero(lengths)[:REFERENCE_DEPTH]
     rows = np.arange(len(lengths))
     if not len(collection):
@@ -77,11 +69,8 @@ def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, l
     cells = slice(counts.indptr[collection[-1] + 1])
     document_frequency = np.bincount(counts.indices[cells])
     collection_frequency = np.bincount(counts.indices[cells], counts.data[cells])
-    full = (
-        bits(document_frequency, len(collection))
-        * (collection_frequency / document_frequency) ** BURSTINESS
-    )
-    half = 1 / np.log2(1 + lengths[collection].mean() / np.maximum(lengths, 1))
+    full = term_information(document_frequency, collection_frequency, len(collection), BURSTINESS)
+    half = half_counts(lengths, lengths[collection].mean(), length_scale=1)
     unseen = float(bits(1, len(collection)))
     weights = TermWeights(counts, rows, half, full, document_frequency, unseen=unseen)
     return weights, list(counter.terms)
@@ -99,9 +88,7 @@ def counts_beside(
     counted = counter.count(texts.parts, texts.weights)
     terms = list(dict.fromkeys([*counter.terms, *other_terms]))
     columns, width = statistics.columns_of(terms)
-    values = counted.data.astype(np.float32)
-    given = count_matrix(values, columns[counted.indices], counted.indptr, width)
-    given.sort_indices()
+    given = renumbered(counted.astype(np.float32), columns, width)
     stored = statistics.counts[indexed_rows]
     stored = count_matrix(stored.data.astype(np.float32), stored.indices, stored.indptr, width)
     counts = sparse.vstack([given, stored], format="csr")

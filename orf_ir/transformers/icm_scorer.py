@@ -21,6 +21,7 @@ from orf_ir.icm.term_weights import TermWeights
 from orf_ir.icm.texts import TEXT, GivenTexts
 from orf_ir.index.projections import Projection, stacked
 from orf_ir.index.statistics import Statistics
+from orf_ir.index.vectors import Vectors
 from orf_ir.messages import InputError, count, note
 from orf_ir.transformers.result_frames import (
     GroupedResults,
@@ -251,6 +252,10 @@ class _Scoring:
                 f"query_vec has {asked.shape[1]} dimensions,"
                 f" and the documents' vectors {documents.shape[1]}"
             )
+        stored = self.content.vectors
+        if isinstance(stored, Vectors) and stored.similarity == "cosine":
+            asked = asked / np.linalg.norm(asked)
+            documents = documents / np.linalg.norm(documents, axis=1, keepdims=True)
         return self.model.on_vectors(asked[0], documents)
 
 

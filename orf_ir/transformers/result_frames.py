@@ -15,6 +15,7 @@ from pandas.api.extensions import ExtensionArray
 
 from orf_ir.arrays import Floats, Ints, Texts, offsets_of, positions_within, take, to_numpy
 from orf_ir.icm.embeddings import stacked_vectors
+from orf_ir.io.files import naming
 from orf_ir.io.parsing.rows import as_ids, as_numbers, frame_ids
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
@@ -164,7 +165,11 @@ def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Key) -> pd.Data
 
 
 def in_order(
-    frame: pd.DataFrame | Mapping[str, pd.Series], rows: Ints, query: Ints, values: Floats, **new_columns: Column
+    frame: pd.DataFrame | Mapping[str, pd.Series],
+    rows: Ints,
+    query: Ints,
+    values: Floats,
+    **new_columns: Column,
 ) -> pd.DataFrame:
     """Some rows of a frame as a ranking. `query`, `values` and any new columns follow `rows`."""
     columns = dict.fromkeys(frame)
@@ -242,4 +247,5 @@ def cells_in(frame: pd.DataFrame, name: str, rows: Ints) -> list[object]:
 
 def vectors_in(frame: pd.DataFrame, name: str, rows: Ints) -> Floats:
     """A new float32 matrix, with zeros where a row has no vector."""
-    return stacked_vectors(cells_in(frame, name, rows), name)
+    with naming(f"column {name!r}"):
+        return stacked_vectors(cells_in(frame, name, rows))

@@ -103,6 +103,23 @@ def test_vectors_are_scored_against_the_querys_vector(term_index):
         ICMScorer(vectors=vectors)(given.assign(docno=["d1", "d3"]))
 
 
+def test_vectors_that_are_compared_by_cosine_are_scored_so():
+    vectors = Vectors(["long", "aligned"], [[30, 40], [1, 0]], similarity="cosine")
+    given = pd.DataFrame({"qid": "1", "docno": vectors.docnos, "query_vec": [[2.0, 0.0]] * 2})
+    assert values(ICMScorer(vectors=vectors)(given)) == pytest.approx({"aligned": 1, "long": 0.6})
+
+
+def test_a_flex_index_with_cosines_keeps_its_retrievers_order(tmp_path):
+    pyterrier_dr = pytest.importorskip("pyterrier_dr")
+    flex = pyterrier_dr.FlexIndex(str(tmp_path / "flex"), sim_fn="cos", verbose=False)
+    rows = np.float32([[30, 40], [1, 0], [0, 5]])
+    flex.index({"docno": f"d{number}", "doc_vec": row} for number, row in enumerate(rows))
+    retrieved = flex.retriever()(pd.DataFrame({"qid": ["1"], "query_vec": [np.float32([2, 0])]}))
+    rescored = ICMScorer(vectors=flex)(retrieved)
+    assert list(rescored["docno"]) == list(retrieved["docno"]) == ["d1", "d0", "d2"]
+    assert list(rescored["raw_score"]) == pytest.approx([1, 0.6, 0])
+
+
 def test_an_empty_query_keeps_the_inputs_order_without_scores(term_index):
     given = pd.DataFrame({"qid": "1", "query": "", "docno": ["d1", "d2", "d3"]})
     for results in (given, given.assign(score=0.0)):
