@@ -6,6 +6,8 @@ version. It needs uv and Python 3.11 or later, and installs nothing.
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 
 import tomllib
@@ -40,15 +42,18 @@ def packages_without_wheels(platform: str, python_version: str) -> set[str]:
 
 
 def main() -> None:
-    unexpected = []
-    for platform in PLATFORMS:
-        for python_version in PYTHON_VERSIONS:
-            lacking = packages_without_wheels(platform, python_version)
-            verdict = f"no wheel for {', '.join(sorted(lacking))}" if lacking else "all wheels"
-            print(f"{platform}, Python {python_version}: {verdict}", flush=True)
-            unexpected += lacking - known_gaps(platform, python_version)
+    targets = list(product(PLATFORMS, PYTHON_VERSIONS))
+    with ThreadPoolExecutor(len(PLATFORMS)) as threads:
+        resolutions = [threads.submit(packages_without_wheels, *target) for target in targets]
+
+    unexpected = set()
+    for (platform, python_version), resolution in zip(targets, resolutions, strict=True):
+        lacking = resolution.result()
+        verdict = f"no wheel for {', '.join(sorted(lacking))}" if lacking else "all wheels"
+        print(f"{platform}, Python {python_version}: {verdict}")
+        unexpected |= lacking - known_gaps(platform, python_version)
     if unexpected:
-        sys.exit(f"These would have to be compiled: {', '.join(sorted(set(unexpected)))}")
+        sys.exit(f"These would have to be compiled: {', '.join(sorted(unexpected))}")
 
 
 if __name__ == "__main__":

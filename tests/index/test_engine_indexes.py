@@ -1,16 +1,18 @@
+"""PISA and Lucene indexes, and Pyserini's searchers. tests/terrier covers Terrier."""
+
 import json
 import os
 import pickle
-from collections import Counter
 from functools import partial
 
-import numpy as np
 import pandas as pd
 import pyterrier as pt
 import pyterrier.testing
 import pytest
+from engine_checks import assert_analysis_reproduces_counts, bags_of_terms
 
-from orf_ir import ICMScorer, InputError, Note, PyseriniRetriever, TermIndex
+from orf_ir import ICMFeedback, ICMScorer, InputError, Note, PyseriniRetriever, TermIndex
+from orf_ir.icm.content import as_statistics
 from orf_ir.index.lucene import java_class, pyserini
 
 TOPICS = pd.DataFrame(
@@ -18,29 +20,26 @@ TOPICS = pd.DataFrame(
 )
 
 
-def bags(index):
-    terms, docnos = index.terms, index.statistics.docnos.texts.to_pylist()
-    return {
-        docno: Counter({terms[term]: row[term] for term in np.flatnonzero(row)})
-        for docno, row in zip(docnos, index.statistics.counts.toarray(), strict=True)
-    }
+@pytest.fixture
+def build_pisa(tmp_path):
+    pisa_class = pytest.importorskip("pyterrier_pisa").PisaIndex
 
+    def build(documents, **options):
+        pisa = pisa_class(str(tmp_path / "pisa"), "text", **options)
+        pisa.index(documents)
+        return pisa
 
-def assert_analysis_reproduces_counts(index, documents):
-    assert bags(index) == {
-        document["docno"]: Counter(index.analyse(document["text"])) for document in documents
-    }
+    return build
 
 
 @pytest.mark.parametrize(
     ("stemmer", "stops", "terms"),
     [("porter2", "terrier", ["sky"]), ("none", "none", ["the", "skies"])],
 )
-def test_pisa(prose, tmp_path, stemmer, stops, terms):
-    pisa = pytest.importorskip("pyterrier_pisa").PisaIndex(
-        str(tmp_path / "pisa"), "text", stemmer, stops=stops
-    )
-    pisa.index(prose)
+def test_a_pisa_copy_has_its_counts_and_analysis(
+    build_pisa, prose, tmp_path, stemmer, stops, terms
+):
+    pisa = build_pisa(prose, stemmer=stemmer, stops=stops)
     TermIndex.from_pisa(pisa, tmp_path / "terms")
     index = TermIndex(tmp_path / "terms")
     assert index.analyse("The skies") == terms
@@ -50,6 +49,34 @@ def test_pisa(prose, tmp_path, stemmer, stops, terms):
     assert (results["raw_score"] > 0).all()
     with pytest.raises(InputError, match="not a PISA index"):
         TermIndex.from_pisa(tmp_path / "missing")
+
+
+@pytest.mark.parametrize(
+    ("stops", "kept"),
+    [("terrier", {"moon"}), ("lucene", {"moon", "els", "otherwis", "abaft"})],
+)
+def test_pisas_own_stop_words_are_dropped_in_silence(build_pisa, capfd, stops, kept):
+    pisa = build_pisa([{"docno": "a", "text": "the moon else otherwise abaft"}], stops=stops)
+    capfd.readouterr()
+    assert set(TermIndex.from_pisa(pisa).terms) == kept
+    assert capfd.readouterr().out == ""
+
+
+def test_icm_takes_a_pisa_index_directly(build_pisa, prose):
+    pisa = build_pisa(prose)
+    results = pisa.bm25()(TOPICS)
+    copy = TermIndex.from_pisa(pisa)
+    pd.testing.assert_frame_equal(ICMFeedback(pisa)(results), ICMFeedback(copy)(results))
+    pd.testing.assert_frame_equal(ICMScorer(pisa.path)(results), ICMScorer(copy)(results))
+
+
+def test_a_pisa_index_is_copied_once_for_each_build_and_stop_list(build_pisa, prose):
+    pisa = build_pisa(prose, stops="none", overwrite=True)
+    assert as_statistics(pisa) is as_statistics(pisa)
+    pisa.index(prose[:2])
+    assert len(as_statistics(pisa).docnos) == 2
+    pisa.stops = ["bridges"]
+    assert as_statistics(pisa).analysis.terms("the bridge") == ["the"]
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +91,10 @@ def lucene(tmp_path_factory):
 
     def build(documents, *flags):
         folder = str(tmp_path_factory.mktemp("lucene"))
-        # Two sittings make two segments.
-        for append, part in enumerate((documents[:2], documents[2:])):
+        # Indexing in two parts makes two segments.
+        for part, append in ((documents[:2], False), (documents[2:], True)):
             indexer = indexing.LuceneIndexer(
-                args=["-index", folder, *flags], append=bool(append), threads=1
+                args=["-index", folder, *flags], append=append, threads=1
             )
             for document in part:
                 indexer.add_doc_raw(
@@ -88,7 +115,7 @@ def test_lucene_counts_are_its_document_vectors(folder, prose, tmp_path):
     reader = pyserini("index.lucene").LuceneIndexReader(folder)
     TermIndex.from_pyserini(folder, tmp_path)
     for index in (TermIndex(tmp_path), pickle.loads(pickle.dumps(TermIndex.from_pyserini(reader)))):
-        assert bags(index) == {
+        assert bags_of_terms(index) == {
             document["docno"]: reader.get_document_vector(document["docno"]) for document in prose
         }
         assert_analysis_reproduces_counts(index, prose)
@@ -110,9 +137,8 @@ def test_the_wrong_lucene_analyser_is_refused(lucene, prose):
 
 def test_deleted_lucene_documents_do_not_count(lucene, prose):
     folder = lucene(prose, "-storeRaw")
-    directory = java_class("org.apache.lucene.store.FSDirectory").open(
-        java_class("java.io.File")(folder).toPath()
-    )
+    path = java_class("java.io.File")(folder).toPath()
+    directory = java_class("org.apache.lucene.store.FSDirectory").open(path)
     config = java_class("org.apache.lucene.index.IndexWriterConfig")()
     config.setMergePolicy(java_class("org.apache.lucene.index.NoMergePolicy").INSTANCE)
     writer = java_class("org.apache.lucene.index.IndexWriter")(directory, config)
@@ -126,16 +152,12 @@ def test_deleted_lucene_documents_do_not_count(lucene, prose):
 
 def test_the_retriever_returns_the_searchers_hits(folder):
     opener = partial(java_class("io.anserini.search.SimpleSearcher"), folder)
-    hits = [
-        (qid, hit)
-        for qid, query in TOPICS[["qid", "query"]].to_numpy()
-        for hit in opener().search(query, 2)
-    ]
+    expected = []
+    for qid, query in TOPICS[["qid", "query"]].to_numpy():
+        expected += [[qid, hit.docid, hit.score] for hit in opener().search(query, 2)]
     for searcher in (folder, opener, opener()):
         results = PyseriniRetriever(searcher, num_results=2)(TOPICS)
-        assert results[["qid", "docno", "raw_score"]].to_numpy().tolist() == [
-            [q, h.docid, h.score] for q, h in hits
-        ]
+        assert results[["qid", "docno", "raw_score"]].to_numpy().tolist() == expected
         assert results[["kept", "rank"]].to_numpy().tolist() == [[7, 0], [7, 1], [8, 0], [8, 1]]
 
 
