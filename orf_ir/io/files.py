@@ -29,7 +29,7 @@ BLOCK_BYTES = 2 << 20
 LONGEST_LINE = 16 << 20
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 
-_UNREADABLE: tuple[type[Exception], ...] = (
+_UNREADABLE: tuple[type[Exception], ...] = (  # type: ignore[assignment]  # isal mistypes its error
     OSError,
     EOFError,
     zlib.error,
