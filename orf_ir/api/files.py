@@ -37,7 +37,8 @@ def read_run(path: RunLike, *, dask: bool = False, **reading: Unpack[Reading]) -
 
     Args:
         path: the run, as a file, a DataFrame or a {qid: {docno: score}} dict.
-        dask: whether to return a Dask DataFrame of the file's rows as they stand.
+        dask: whether to return a Dask DataFrame of the file's rows as they stand, after any
+            filters. The file is checked at once.
         reading: the filter options, which `Reading` describes.
 
     Returns:
@@ -48,11 +49,9 @@ def read_run(path: RunLike, *, dask: bool = False, **reading: Unpack[Reading]) -
 
     filters = Filters.from_keywords("read_run", reading)
     if dask:
-        from orf_ir.io.runs.partitions import read_partitions
+        from orf_ir.io.distributed import read_dask_frame
 
-        if not is_path(path) or filters.changes_runs:
-            raise InputError("dask=True takes a file, and no filters")
-        return read_partitions(path, filters.skip_bad_rows)
+        return read_dask_frame(path, filters)
     runs = filters.runs([path])
     _require_one_run(runs)
     note_distances(runs.runs)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import orf_ir
-from orf_ir.io.documents import document_records
+from orf_ir.io.documents import read_documents
 
 PIECES = [*"ab01#,;\"'\\<>{[:=é中 \t\n", "007", "1e5", "NA", "null", "Q0", "1.10", "qid", '""']
 
@@ -63,7 +63,7 @@ READERS = {
     "topics": (lambda rng: texts(rng, "qid", "query"), orf_ir.read_topics),
     "documents": (
         lambda rng: texts(rng, "docno", "text"),
-        lambda path: pd.DataFrame(document_records(path)[0]),
+        lambda path: pd.DataFrame(read_documents(path)),
     ),
 }
 

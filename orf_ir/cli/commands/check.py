@@ -3,7 +3,6 @@
 from argparse import ArgumentParser, Namespace
 
 from orf_ir.cli import given, output
-from orf_ir.io.submission import TAG_PATTERN, Rules, check_files, summarise
 from orf_ir.reports.tables import printable
 
 EXAMPLES = (
@@ -29,20 +28,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--drop-self", action="store_true", help="no topic may list a document with its own id"
     )
-    parser.add_argument(
-        "--tag-pattern", metavar="REGEX", default=TAG_PATTERN, help=f"default: {TAG_PATTERN}"
-    )
+    parser.add_argument("--tag-pattern", metavar="REGEX", help="default: [A-Za-z0-9_.-]{1,25}")
     parser.add_argument("--docno-pattern", metavar="REGEX", help="default: any docno")
 
 
 def run(arguments: Namespace) -> int:
     """Print what is wrong with each file, and return 1 if anything is."""
+    from orf_ir.io.submission import TAG_PATTERN, Rules, check_files, summarise
+
     rules = Rules.of(
         topics=arguments.topics,
         depth=arguments.depth,
         exclude=given.excluded(arguments),
         drop_self=arguments.drop_self,
-        tag_pattern=arguments.tag_pattern,
+        tag_pattern=arguments.tag_pattern or TAG_PATTERN,
         docno_pattern=arguments.docno_pattern,
     )
     found = check_files(arguments.files, rules)
