@@ -38,7 +38,8 @@ def pool_columns(
         chosen = choose(runs, filters, depth, budget, goal, seed)
         return {"qid": chosen.qids.to_pylist(), "docno": chosen.docnos.to_pylist()}
 
-    from orf_ir.io.documents.collection import read_documents
+    # The readers of documents are slow to import, and a plain pool needs none of them.
+    from orf_ir.io.documents import read_documents
 
     queries = _queries_of(filters.topics)
     chosen = _shuffled(choose(runs, filters, depth, budget, goal, seed), seed)

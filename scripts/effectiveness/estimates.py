@@ -24,10 +24,10 @@ from scripts.common.thin_judging import TEN_SETS, Campaign, Choice, campaigns
 NDCG = "nDCG@10"
 SHARE = 0.1
 SHARES = (0.05, 0.1, 0.2, 0.4)
-SEEDS = range(5)
+SEEDS = range(4)
 GRID = [
     Priors(run=run, top_share=top_share)
-    for run, top_share in product((0.4, 0.6, 0.9), (0.15, 0.3, 0.5))
+    for run, top_share in product((0.4, 0.6, 0.9), (0.1, 0.25, 0.5))
 ]
 # Each rival is a way to choose the documents, and the measure that then ranks the runs.
 RIVALS: list[tuple[Choice, str]] = [

@@ -11,9 +11,12 @@ from orf_ir.evaluation.pooling import USUAL_DEPTH
 from orf_ir.messages import count, note
 
 DEEPEST_RANK = 1000
+MOST_GRADES = 5
 _RANK_OFFSET = 10  # As in reciprocal rank fusion, this keeps the first ranks from dominating.
 _MOST_DIRECTIONS = 20  # A topic's own run effects are limited to this many, to bound the cost.
-_FEWEST_SHARED_LABELS = 5
+_FEWEST_SHARED_LABELS = 10
+_SECONDARY = 0.5  # This is the prior of what is derived from a model's label, which itself has 1.
+_MOST_EXPLAINED = 0.9  # Even labels that match perfectly so far leave the ranks something.
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,19 @@ class Priors:
         run_by_topic: of all of one topic's own run effects together.
         step: of the effect of a step from one grade to the next.
         step_by_topic: the same within one topic.
+        unjudged: of an effect that all the unjudged documents share. No judgement can narrow it,
+            and it stands for the fact that the judged ones are not a random sample.
     """
 
     consensus: float = 0.35
     best_rank: float = 0.15
     run: float = 0.6
-    top_share: float = 0.3
-    topic: float = 0.7
+    top_share: float = 0.25
+    topic: float = 0.8
     run_by_topic: float = 0.35
     step: float = 1.0
-    step_by_topic: float = 0.6
+    step_by_topic: float = 0.7
+    unjudged: float = 0.15
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,7 @@ def rank_features(pool: PartialPool, priors: Priors) -> Features:
         priors.step * ones,
         priors.consensus * consensus,
         priors.best_rank * best_discount,
+        priors.unjudged * (~pool.judged[covered]).astype(np.float32),
         priors.run * by_run,
     ]
     own = [priors.topic * ones, priors.run_by_topic * _main_directions(by_run)]
@@ -95,23 +102,27 @@ def with_model_labels(features: Features, pool: PartialPool, model_labels: Float
     label = np.zeros(len(has_label))
     label[has_label] = _z_scores(model_labels[labelled])
     smoothed = _smoothed(features, pool, labelled, label)
-    quantiles = np.quantile(label[has_label], np.linspace(0, 1, 21), method="lower")
-    grade = np.searchsorted(_few(np.unique(quantiles)), label, side="right")
-    is_grade = (grade[:, np.newaxis] == np.unique(grade)) & has_label[:, np.newaxis]
-    added = match * np.column_stack([label, 0.3 * smoothed, 0.5 * is_grade, 0.5 * ~has_label])
+    is_grade = _grade_indicators(label, has_label)
+    added = np.column_stack([label, _SECONDARY * smoothed, _SECONDARY * is_grade])
 
-    # The better the model's labels are, the less is left for the ranks to explain.
+    # The better the model's labels are, the less is left for the ranks to explain. The first
+    # column of each kind is the constant, which keeps its prior.
     design = features.design
-    remaining = np.where(has_label, np.sqrt(1 - 0.9 * match**2), 1)[:, np.newaxis]
-    shared = np.hstack([design.shared[:, :1], remaining * design.shared[:, 1:], added])
-    own = np.hstack([design.own[:, :1], remaining * design.own[:, 1:]])
-    return replace(features, design=Design(remaining[:, 0] * design.offset, shared, own))
+    remaining = np.where(has_label, 1 - _MOST_EXPLAINED * match**2, 1)
+    offset = remaining * design.offset + _SECONDARY * match * smoothed
+    scale = remaining[:, np.newaxis]
+    shared = np.hstack([design.shared[:, :1], scale * design.shared[:, 1:], match * added])
+    own = np.hstack([design.own[:, :1], scale * design.own[:, 1:]])
+    return replace(features, design=Design(offset, shared, own))
 
 
-def _few(values: Floats) -> Floats:
-    """At most five of the values, evenly spaced."""
-    places = np.linspace(0, len(values) - 1, min(len(values), 5))
-    return values[places.round().astype(np.int64)]
+def _grade_indicators(label: Floats, has_label: Bools) -> Bools:
+    """A column for each grade of the model's labels, and one for having no label."""
+    thresholds = np.unique(label[has_label])
+    if len(thresholds) > MOST_GRADES:
+        thresholds = np.quantile(label[has_label], np.arange(MOST_GRADES) / MOST_GRADES)
+    grade = np.where(has_label, np.searchsorted(thresholds, label, side="right"), 0)
+    return grade[:, np.newaxis] == np.unique(grade)
 
 
 def _match(labels: Floats, model_labels: Floats, has_both: Bools) -> float:

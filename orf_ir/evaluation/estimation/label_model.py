@@ -12,13 +12,18 @@ from ir_measures import Measure
 
 from orf_ir.arrays import Bools, Floats, Ints
 from orf_ir.evaluation.estimation.drawn_measures import topic_values, worth_of
-from orf_ir.evaluation.estimation.features import Features, Priors, rank_features, with_model_labels
+from orf_ir.evaluation.estimation.features import (
+    MOST_GRADES,
+    Features,
+    Priors,
+    rank_features,
+    with_model_labels,
+)
 from orf_ir.evaluation.estimation.partial_pool import PartialPool
 from orf_ir.evaluation.estimation.regression import Design, Posterior, fit_probit, paired_normals
 from orf_ir.evaluation.measures import least_relevant
 from orf_ir.messages import progress
 
-_MOST_STEPS = 5
 _MOST_DRAWS = 2000
 _FEWEST_DRAWS = 200
 _DRAWN_LABELS = 10_000_000  # A large pool gets fewer draws; its means vary less anyway.
@@ -119,9 +124,9 @@ def _thresholds(labels: Floats, relevant_from: int) -> Floats:
     """Each positive label is a grade. Many distinct labels are grouped by their quantiles."""
     positive = labels[labels > 0]
     distinct = np.unique(positive)
-    if len(distinct) <= _MOST_STEPS:
+    if len(distinct) <= MOST_GRADES:
         return distinct
-    quantiles = np.quantile(positive, np.arange(_MOST_STEPS) / _MOST_STEPS, method="lower")
+    quantiles = np.quantile(positive, np.arange(MOST_GRADES) / MOST_GRADES, method="lower")
     # No grade may hold both relevant labels and others.
     least_relevant_label = distinct[distinct >= relevant_from][:1]
     return np.union1d(quantiles, least_relevant_label)
