@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from orf_ir.transformers.icm_retriever import ICMRetriever as ICMRetriever
     from orf_ir.transformers.icm_scorer import ICMScorer as ICMScorer
     from orf_ir.transformers.oiq_reranker import OIQReranker as OIQReranker
+    from orf_ir.transformers.pipelines import Pipeline as Pipeline
     from orf_ir.transformers.pyserini_retriever import PyseriniRetriever as PyseriniRetriever
     from orf_ir.transformers.term_index import TermIndex as TermIndex
 else:
@@ -108,6 +109,7 @@ else:
         "ICMRetriever": "orf_ir.transformers.icm_retriever",
         "ICMScorer": "orf_ir.transformers.icm_scorer",
         "OIQReranker": "orf_ir.transformers.oiq_reranker",
+        "Pipeline": "orf_ir.transformers.pipelines",
         "PyseriniRetriever": "orf_ir.transformers.pyserini_retriever",
         "TermIndex": "orf_ir.transformers.term_index",
     }

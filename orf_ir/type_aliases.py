@@ -29,6 +29,13 @@ class Transformer(Protocol):
     def transform_iter(self, inp: Iterable[dict[str, object]]) -> object: ...
 
 
+class NamedRun(Protocol):
+    """A run under the name that the user gave it on the command line."""
+
+    @property
+    def source(self) -> object: ...
+
+
 class HasTerms(Protocol):
     """A `TermIndex`."""
 
@@ -65,7 +72,7 @@ Scores: TypeAlias = Mapping[Any, float]
 
 RunLike: TypeAlias = FilePath | Frame | Mapping[Any, Scores]
 RunsLike: TypeAlias = (
-    RunLike | Iterable[RunLike | Transformer] | Mapping[str, RunLike | Transformer]
+    RunLike | Iterable[RunLike | Transformer | NamedRun] | Mapping[str, RunLike | Transformer]
 )
 Hits: TypeAlias = Scores | Iterable[tuple[Id, float]] | Iterable[Id]
 QrelsLike: TypeAlias = RunLike | Iterable[RunLike]

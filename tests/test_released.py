@@ -62,7 +62,7 @@ def test_a_term_index_opens_and_upgrades(demo, tmp_path, release):
     for index in (old, old.save(tmp_path / "new"), old.save(tmp_path / "old", overwrite=True)):
         assert len(index) == 60
         assert sorted(index.terms) == sorted(fresh.terms)
-        pd.testing.assert_frame_equal(index.retriever(feedback=3)(topics), expected)
+        pd.testing.assert_frame_equal(index.retriever(feedback=3)(topics), expected, atol=1e-6)
 
 
 def test_version_1_vectors_open_and_upgrade(demo, tmp_path):

@@ -130,6 +130,9 @@ def add_content(parser: ArgumentParser) -> None:
         metavar="F",
         help="the ids of a .npy matrix's rows: a list of them, the documents, or their index",
     )
+    group.add_argument(
+        "--docno-field", metavar="NAME", help="the column of --docnos that holds the ids"
+    )
 
 
 def add_table(parser: ArgumentParser) -> None:

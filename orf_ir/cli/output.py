@@ -75,7 +75,7 @@ def protect_inputs(output: str, arguments: Namespace) -> None:
 
 def _input_paths(arguments: Namespace) -> Iterator[FilePath]:
     for run in given.runs(arguments):
-        yield run.source if isinstance(run, Named) else run
+        yield str(run.source) if isinstance(run, Named) else run
     for option in _INPUT_OPTIONS:
         value = getattr(arguments, option, None)
         if isinstance(value, str):

@@ -17,7 +17,7 @@ from numpy import uint64 as unsigned
 from orf_ir.arrays import Floats, Ints
 from orf_ir.compiled import kernel
 from orf_ir.icm.term_weights import held
-from orf_ir.index.statistics import Postings
+from orf_ir.index.postings import Postings
 
 _BLOCK = 1 << 15
 _PLACE_MASK = unsigned(_BLOCK - 1)  # A document's low bits are its place in its block.
@@ -150,16 +150,16 @@ def _add_to_candidates(
     n_matches = 0
     if n_candidates * _POSTINGS_PER_SEARCH < stop - start:
         for candidate in block.candidates[:n_candidates]:
-            posting = _bisect(documents, start, stop - unsigned(1), first + candidate)
-            block.matches[unsigned(n_matches)] = posting
-            n_matches += documents[posting] == first + candidate
+            nearest = _bisect(documents, start, stop - unsigned(1), first + candidate)
+            block.matches[unsigned(n_matches)] = nearest
+            n_matches += documents[nearest] == first + candidate
     else:
         for posting in range(start, stop):
             block.matches[unsigned(n_matches)] = posting
             n_matches += block.scores[unsigned(documents[posting]) & _PLACE_MASK] > 0
-    for posting in block.matches[:n_matches]:
-        place = unsigned(documents[posting]) & _PLACE_MASK
-        block.scores[place] += weight * _membership(postings, half, posting)
+    for match in block.matches[:n_matches]:
+        place = unsigned(documents[match]) & _PLACE_MASK
+        block.scores[place] += weight * _membership(postings, half, match)
     return stop
 
 

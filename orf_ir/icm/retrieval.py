@@ -68,7 +68,7 @@ class SearchWithFeedback:
 
     def top(self, query: Query, depth: int) -> Hits:
         """The best `depth` documents, and perhaps more."""
-        first = self._search.top(query, REFERENCE_DEPTH)
+        first = self._candidates(query)
         if not len(first.rows):
             return first
         reference = self._reference(first)
@@ -78,7 +78,7 @@ class SearchWithFeedback:
 
         expanded, reference_scores = self._expanded(self._search.indexed_part(query), reference)
         scale = Scale.of(reference_scores)
-        found = self._search.top(self._search.cheapest_part(expanded), REFERENCE_DEPTH)
+        found = self._candidates(self._search.cheapest_part(expanded))
         new_rows = _not_among(found.rows, reference.rows)
         new_scores = self._search.term_weights(new_rows).shared(expanded)
 
@@ -92,6 +92,12 @@ class SearchWithFeedback:
         if len(head.rows) >= depth:
             return head
         return self._continued(head, expanded, scale, depth)
+
+    def _candidates(self, query: Query) -> Hits:
+        """A search's results in docno order, so that no sum depends on the order of indexing."""
+        rows, scores = self._search.top(query, REFERENCE_DEPTH)
+        order = self._search.statistics.docnos.ranks[rows].argsort()
+        return Hits(rows[order], scores[order])
 
     def _reference(self, first: Hits) -> Hits:
         """The documents over which scores are standardised, starting with the first search's.
@@ -123,7 +129,7 @@ class SearchWithFeedback:
         expansion_factor = settings.feedback_weight / Scale.of(evidence).deviation
         terms, place = np.unique(np.append(query.terms, expansion.terms), return_inverse=True)
         weights = np.append(query_factor * query.weights, expansion_factor * expansion.weights)
-        expanded = Query(terms, np.bincount(place, weights))
+        expanded = Query(terms, np.bincount(place, weights).astype(np.float64))
         return expanded, query_factor * reference.scores + expansion_factor * evidence
 
     def _smoothed(self, rows: Ints, scores: Floats) -> Floats:

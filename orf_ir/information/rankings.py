@@ -233,7 +233,7 @@ def _one_run(scores: Floats, query: Ints, sizes: Ints) -> Rankings:
     if missing.any():
         listed = np.flatnonzero(~missing)
         query = query[listed]
-        order = listed[best_first(query, scores[listed])]
+        order: Ints = listed[best_first(query, scores[listed])]
         depths: Ints = np.bincount(query, minlength=len(sizes))
     else:
         order = best_first(query, scores)

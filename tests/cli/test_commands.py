@@ -213,3 +213,10 @@ def test_a_measure_stays_one_beside_a_folder_of_its_name(cli, demo, tmp_path, mo
     printed = cli(*arguments)
     assert printed.out == expected
     assert f"write ./{name}" in printed.err
+
+
+def test_the_column_of_a_matrixs_docnos_can_be_named(cli, demo, save):
+    docnos = [json.loads(line)["docno"] for line in (demo / "docs.jsonl").read_text().splitlines()]
+    table = save("year,key\n" + "".join(f"2020,{docno}\n" for docno in docnos), "rows.csv")
+    fuse = "fuse", demo / "runs", "--vectors", demo / "doc_vectors.npy", "--docnos"
+    assert cli(*fuse, table, "--docno-field", "key").out == cli(*fuse, demo / "docs.jsonl").out
