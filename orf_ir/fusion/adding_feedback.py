@@ -41,4 +41,10 @@ def candidate_docnos(pool: Pool) -> Texts:
 
 def check_content(content: Content, batches: Iterable[Batch]) -> None:
     """Note the runs' documents that a source lacks, and refuse a source that has none of them."""
-    content.check(candidate_docnos(build_pool(batch)) for batch in batches)
+    content.check(map(_candidates_of, batches))
+
+
+def _candidates_of(batch: Batch) -> Texts:
+    if len(batch.qids) == 1:
+        return batch.docnos.unique()
+    return candidate_docnos(build_pool(batch))

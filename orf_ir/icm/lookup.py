@@ -15,13 +15,15 @@ _SAMPLE = 5000
 
 def look_up(mapping: Mapping[Hashable, V], docnos: Texts) -> list[V | None]:
     """Each docno's value, or None. The mapping may hold a collection, so it is not scanned."""
-    return [_value(mapping, docno) for docno in docnos.to_pylist()]
+    keys = docnos.to_pylist()
+    values = list(map(mapping.get, keys))
+    for place, value in enumerate(values):
+        if value is None:
+            values[place] = _under_other_type(mapping, keys[place])
+    return values
 
 
-def _value(mapping: Mapping[Hashable, V], docno: str) -> V | None:
-    value = mapping.get(docno)
-    if value is not None:
-        return value
+def _under_other_type(mapping: Mapping[Hashable, V], docno: str) -> V | None:
     for kind in (int, UUID):
         with suppress(ValueError):
             key = kind(docno)

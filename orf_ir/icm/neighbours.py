@@ -6,6 +6,7 @@ The idea follows Diaz (2005), and Kozorovitsky and Kurland (2011).
 import numpy as np
 
 from orf_ir.arrays import Floats
+from orf_ir.compiled import kernel
 
 # Only this many of the best candidates are smoothed, since the work grows with their square.
 SMOOTHING_DEPTH = 200
@@ -32,14 +33,22 @@ def pair_z_scores(cosines: Floats) -> Floats:
 
 def neighbour_moves(scores: Floats, similarity: Floats) -> Floats:
     """How far each score is from a weighted mean of itself and its nearest neighbours' scores."""
-    is_neighbour = similarity > 0
+    least_similar = np.zeros(len(scores), similarity.dtype)
     if len(scores) > _NEIGHBOURS:
-        least_similar = np.partition(similarity, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS]
-        is_neighbour &= similarity >= least_similar[:, None]
-    pairs = np.flatnonzero(is_neighbour)
-    document, neighbour = np.divmod(pairs, len(scores))
-    weights = similarity.ravel()[pairs].astype(np.float64) ** 2
-    pulls = np.bincount(document, weights * (scores[neighbour] - scores[document]), len(scores))
-    total_weights = np.bincount(document, weights, len(scores)) + _OWN_WEIGHT
-    moves = pulls / total_weights
-    return np.where(moves < 0, _DOWNWARD_SHARE * moves, moves)
+        least_similar = np.sort(similarity, axis=1)[:, -_NEIGHBOURS].clip(min=0)
+    return _moves(scores, similarity, least_similar)
+
+
+@kernel
+def _moves(scores: Floats, similarity: Floats, least_similar: Floats) -> Floats:
+    moves = np.empty(len(scores))
+    for document in range(len(scores)):
+        pull = total_weight = 0.0
+        for other in range(len(scores)):
+            if similarity[document, other] >= least_similar[document]:
+                weight = np.float64(similarity[document, other]) ** 2
+                pull += weight * (scores[other] - scores[document])
+                total_weight += weight
+        move = pull / (total_weight + _OWN_WEIGHT)
+        moves[document] = move if move >= 0 else _DOWNWARD_SHARE * move
+    return moves

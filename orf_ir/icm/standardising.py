@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints
+from orf_ir.compiled import kernel
 
 # Scores are standardised over this many of the best candidates, however many there are.
 REFERENCE_DEPTH = 1000
@@ -26,14 +27,10 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, values: Floats, reference: Ints | None = None) -> "Scale":
         """The scale of the reference values, or of all the values if those do not vary."""
-        sample = values if reference is None else values[reference]
-        if not _varies(sample):
-            sample = values
-        if not _varies(sample):
-            return cls(0.0, np.inf)
-        mean = sample.sum() / len(sample)
-        variance = np.square(sample - mean).sum() / len(sample)
-        return cls(mean, np.sqrt(variance))
+        mean, deviation = _moments(values if reference is None else values[reference])
+        if deviation == np.inf:
+            mean, deviation = _moments(values)
+        return cls(mean, deviation)
 
     def z_scores(self, values: Floats) -> Floats:
         if self.deviation == np.inf:
@@ -41,8 +38,11 @@ class Scale(NamedTuple):
         return (values - self.mean) / self.deviation
 
 
-def _varies(values: Floats) -> bool:
-    return len(values) > 0 and bool(values.min() < values.max())
+@kernel
+def _moments(values: Floats) -> tuple[float, float]:
+    if len(values) == 0 or (values == values[0]).all():
+        return 0.0, np.inf
+    return values.mean(), values.std()
 
 
 def z_scores(values: Floats, reference: Ints | None = None) -> Floats:
