@@ -13,6 +13,7 @@ from orf_ir.fusion.live import Reranker, fuse_hits, rerank_hits
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import as_method
 from orf_ir.fusion.reranking import Reranking
+from orf_ir.io.cluster import has_dask_frame
 from orf_ir.io.filters import Filters, Reading
 from orf_ir.io.runs.coverage import check_fusable
 from orf_ir.io.runs.names import default_names, named_sources
@@ -50,7 +51,8 @@ def fuse(
         depth: the most documents for a query; None keeps all.
         index: a `TermIndex` or its folder. With it, or with `vectors`, `ICMFeedback` follows the
             fusion.
-        vectors: `Vectors`, a pyterrier-dr `FlexIndex`, or the folder of either.
+        vectors: `Vectors`, a pyterrier-dr `FlexIndex`, or the folder of either. On Dask, the
+            index and the vectors must be on disk, where the workers can open them.
         reading: the keywords of `Reading`.
 
     Returns:
@@ -62,12 +64,10 @@ def fuse(
     method = as_method(method)
     depth = depth_limit(depth)
     sources = named_sources(runs)
-    if any(hasattr(source, "__dask_graph__") for source in sources.values()):
-        from orf_ir.fusion.distributed import fuse_partitions
+    if has_dask_frame(sources.values()):
+        from orf_ir.fusion.distributed import DistributedFusion
 
-        if index is not None or vectors is not None or filters.changes_runs:
-            raise InputError("Dask DataFrames take no filters, index or vectors")
-        return fuse_partitions(sources, method, depth, filters.skip_bad_rows)
+        return DistributedFusion.checked(sources, method, depth, filters, index, vectors).frame()
     batches = fuse_in_process(sources, method, depth, filters, index, vectors, ranked_columns)
     return frame_of(joined(batches))
 
@@ -143,10 +143,10 @@ def fuse_query(
         return []
     method = add_feedback(method, content, hits.runs)
     if reranker is None:
-        return fuse_hits(hits, method, depth).pairs(depth)
+        return fuse_hits(hits, method, depth).pairs()
     reranking = Reranking(budget, reranker_weight)
     fused = fuse_hits(hits, method, None if depth is None else max(depth, reranking.budget))
-    return rerank_hits(fused, reranker, reranking).pairs(depth)
+    return rerank_hits(fused, reranker, reranking).pairs()[:depth]
 
 
 def _for_unnamed_runs(method: Method, names: list[str]) -> Method:

@@ -118,7 +118,7 @@ def _sort_rows(ranking: Ints, scores: Floats, ranks: Floats) -> _Entries:
 
     Runs mostly come in that order, so each step first looks whether it has anything to do.
     """
-    order = None
+    order: Ints | None = None
     if np.count_nonzero(ranking[1:] < ranking[:-1]):
         order = np.argsort(ranking, kind="stable")
         ranking = ranking[order]

@@ -1,6 +1,6 @@
 """The one path from runs to rankings. Files, frames, transformers and live hits all take it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -70,8 +70,10 @@ def over_pools(
         all_share = total is not None and len(total.sharing) == len(runs.names)
         return PoolTally.of(pool, all_share=all_share), work(pool)
 
-    steps = in_threads(step, runs.ranges, parallel=len(runs.ranges) > 1)
-    for tally, result in progress(steps, label, len(runs.ranges)):
+    steps: Iterable[tuple[PoolTally, R]] = map(step, runs.ranges)
+    if len(runs.ranges) > 1:
+        steps = progress(in_threads(step, runs.ranges), label, len(runs.ranges))
+    for tally, result in steps:
         total = tally if total is None else total.merged(tally)
         yield result
     if total is not None:

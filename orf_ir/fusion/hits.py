@@ -1,15 +1,14 @@
 """Reading one live query's hits as runs, by the rules for stored runs."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from orf_ir.arrays import Floats, Texts, take, text_lengths, to_texts
+from orf_ir.arrays import Floats, Texts, take, to_texts
 from orf_ir.fusion.in_memory import RunsInMemory
 from orf_ir.io.parsing.rows import (
-    PADDING_ID,
     listed_ids,
     listed_numbers,
     note_padding,
@@ -32,8 +31,8 @@ class LiveHits(NamedTuple):
 class _Run(NamedTuple):
     """One retriever's hits, as they were given."""
 
-    ids: list[object]
-    scores: Sequence[object]
+    ids: Collection[object]
+    scores: Collection[object]
     in_rank_order: bool  # a list is, and a dict is not
 
 
@@ -50,8 +49,8 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
     """Check each retriever's hits, and join them as one batch. Return None if there are none."""
     runs = [_read_run(name, own) for name, own in zip(names, hits, strict=True)]
     rows = _join(runs)
-    # Only an id this short can be empty or padding, so most queries need no closer look.
-    if rows.ids and text_lengths(rows.docnos).min() <= len(PADDING_ID):
+    has_odd_ids = _may_have_odd_ids(rows)
+    if has_odd_ids:
         _refuse_empty_ids(names, runs)
         rows = _without_padding(names, rows)
     if not rows.ids:
@@ -67,7 +66,8 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
     if 0 in rows.depths:
         note_lacking_queries(names, batch.qids, batch.depths > 0)
     in_memory = RunsInMemory(names, batch)
-    in_memory.note_lost_zeros()
+    if has_odd_ids:
+        in_memory.note_lost_zeros()
     for name in compress(names, batch.distances.tolist()):
         note_read_as_distances(name)
     return LiveHits(in_memory, rows.ids)
@@ -75,7 +75,7 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
 
 def _read_run(name: str, hits: object) -> _Run:
     if isinstance(hits, Mapping):
-        return _Run(list(hits), list(hits.values()), in_rank_order=False)
+        return _Run(hits.keys(), hits.values(), False)
     # A pandas Series could hold ids, or scores by id.
     if isinstance(hits, str | bytes) or hasattr(hits, "items") or not isinstance(hits, Iterable):
         raise _not_hits(name, hits)
@@ -116,10 +116,22 @@ def _join(runs: Sequence[_Run]) -> _Rows:
     return _Rows(ids, listed_ids(ids), listed_numbers(scores), [len(run.ids) for run in runs])
 
 
+def _may_have_odd_ids(rows: _Rows) -> bool:
+    """Whether an id may be empty, FAISS's "-1", or padded with zeros. Most queries have none."""
+    _, offsets, characters = rows.docnos.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(rows.ids) + 1)
+    starts = bounds[:-1]
+    if np.count_nonzero(starts == bounds[1:]):
+        return True
+    first_characters = np.frombuffer(characters, np.uint8)[starts]
+    return bool(np.count_nonzero(first_characters <= ord("0")))
+
+
 def _refuse_empty_ids(names: Sequence[str], runs: Sequence[_Run]) -> None:
     for name, run in zip(names, runs, strict=True):
         if "" in run.ids:
-            raise InputError(f"{name}: the docno of hit {run.ids.index('') + 1} is empty")
+            place = list(run.ids).index("") + 1
+            raise InputError(f"{name}: the docno of hit {place} is empty")
 
 
 def _without_padding(names: Sequence[str], rows: _Rows) -> _Rows:

@@ -27,8 +27,8 @@ class LiveRanking(NamedTuple):
     ids: NDArray[np.object_]
     scores: Floats
 
-    def pairs(self, depth: int | None) -> list[tuple[object, float]]:
-        return list(zip(self.ids[:depth].tolist(), self.scores[:depth].tolist(), strict=True))
+    def pairs(self) -> list[tuple[object, float]]:
+        return list(zip(self.ids.tolist(), self.scores.data, strict=True))
 
 
 def fuse_hits(hits: LiveHits, method: Method, depth: int | None) -> LiveRanking:

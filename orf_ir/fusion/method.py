@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields, replace
 from enum import Enum
+from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -185,28 +186,27 @@ class Method:
 
     def learned_parameters(self) -> dict[str, object]:
         """Return the parameters that only fitting can set."""
-        names = [spec.name for spec in fields(self) if spec.metadata.get("learned")]
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in _marked(type(self), "learned")}
 
     @property
     def needs_training(self) -> bool:
         """Whether it must be fitted before it can score."""
-        return None in self.learned_parameters().values()
+        return any(getattr(self, name) is None for name in _marked(type(self), "learned"))
 
     def for_runs(self, names: Sequence[str]) -> "Method":
         """Return this method with each per-run parameter as a tuple in the order of `names`."""
         reordered = {}
-        for spec in fields(self):
-            values = getattr(self, spec.name)
-            if values is None or not spec.metadata.get("per_run"):
+        for key in _marked(type(self), "per_run"):
+            values = getattr(self, key)
+            if values is None:
                 continue
             if isinstance(values, ByName):
                 by_name = dict(values)
-                require_same_runs(list(by_name), names, f"the {spec.name} of {self.name}")
-                reordered[spec.name] = tuple(by_name[name] for name in names)
+                require_same_runs(list(by_name), names, f"the {key} of {self.name}")
+                reordered[key] = tuple(by_name[name] for name in names)
             elif len(values) != len(names):
                 runs = count(len(names), "run")
-                raise InputError(f"{self.name} has {len(values)} {spec.name} for {runs}")
+                raise InputError(f"{self.name} has {len(values)} {key} for {runs}")
         return self.changed(**reordered) if reordered else self
 
     def spelled(self, *, with_given: bool = False) -> str:
@@ -240,7 +240,7 @@ class Weighted(Method):
         if isinstance(self.weights, ByName):
             weights = [weight for _, weight in self.weights]
         else:
-            weights = list(self.weights)
+            weights = np.array(self.weights).tolist()
         if not weights or min(weights) < 0 or not 1e-12 <= max(weights) <= 1e12:
             raise InputError(
                 f"{self.name}: weights must be 0 or more, and the largest between 1e-12 and 1e12"
@@ -293,6 +293,12 @@ def require_same_runs(
             f"the runs do not match {owner}. Missing: {', '.join(missing) or 'none'}."
             f" Not known: {', '.join(unknown) or 'none'}{advice}"
         )
+
+
+@lru_cache(256)  # a live query asks this on every call
+def _marked(kind: type, mark: str) -> tuple[str, ...]:
+    """Name the parameters of a method's class that are "per_run" or "learned"."""
+    return tuple(spec.name for spec in fields(kind) if spec.metadata.get(mark))
 
 
 def _checked(value: object, spec: "Field[object]", what: str) -> object:

@@ -65,7 +65,8 @@ def as_method(given: str | Method) -> Method:
             f"a method is a name, a call such as 'rrf(k=60)' or a Method, not {given!r:.60}"
         )
     name, _ = _parse_call(given)
-    return _from_text(_class_named(name), given)
+    kind: type = _class_named(name)
+    return _from_text(kind, given)
 
 
 def _class_named(name: str) -> type[Method]:

@@ -1,4 +1,7 @@
-"""ranx as an oracle on tie-free input. It runs uncompiled, in a process of its own, which is far quicker here."""
+"""ranx as an oracle on runs with no ties.
+
+It runs uncompiled, in a process of its own, since compiling it would take most of a minute.
+"""
 
 import json
 import os
@@ -35,15 +38,16 @@ import ranx
 from ranx import fusion
 
 runs, qrels, cases = json.load(sys.stdin)
-qrels = ranx.Qrels({q: {d: label for d, label in labels.items() if label} for q, labels in qrels.items()})
+relevant = {q: {d: 1 for d in labels if labels[d]} for q, labels in qrels.items()}
+qrels = ranx.Qrels(relevant)
 results = []
 for name, norm, params in cases:
     loaded = [ranx.Run(run, name=key) for key, run in runs.items()]
     if train := getattr(fusion, name + "_train", None):
         learned = train(qrels, loaded, *([params.pop("n_segments")] if name == "probfuse" else []))
         params[{"mapfuse": "map_scores", "bayesfuse": "log_odds"}.get(name, "probs")] = learned
-    fused = ranx.fuse(loaded, norm=norm, method=name, params=params)
-    results.append({q: {d: float(s) for d, s in docs.items()} for q, docs in fused.to_dict().items()})
+    fused = ranx.fuse(loaded, norm=norm, method=name, params=params).to_dict()
+    results.append({q: {d: float(s) for d, s in docs.items()} for q, docs in fused.items()})
 json.dump(results, sys.stdout)
 """
 RUNS, QRELS = campaign(0, noises=(1, 2, 3), n_queries=12, n_docs=60, depth=30)
@@ -68,7 +72,9 @@ def oracle():
 def test_values_agree_with_ranx(oracle, case):
     name, norm, params = CASES[case]
     settings = [f"{key.removeprefix('n_')}={value}" for key, value in params.items()]
-    method = f"{RANX_NAMES.get(name, name)}({', '.join(settings + ([f'norm={norm}'] if norm != 'min-max' else []))})"
+    if norm != "min-max":
+        settings.append(f"norm={norm}")
+    method = f"{RANX_NAMES.get(name, name)}({', '.join(settings)})"
     if name.endswith("fuse") and "borda" not in name:
         method = orf_ir.fit(RUNS, QRELS, method)
     expected = {

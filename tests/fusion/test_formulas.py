@@ -13,6 +13,8 @@ WEIGHTS = [0.5, 2, 1]
 
 
 class Query:
+    """One query's lists. A method that takes a document returns a value for each run."""
+
     def __init__(self, lists):
         self.lists = lists
         self.docs = sorted({doc for scores in lists for doc in scores})
@@ -38,10 +40,7 @@ class Query:
     def unit(self, doc):
         spans = [(min(scores.values()), max(scores.values())) for scores in self.lists]
         pairs = zip(self.scores(doc), spans, strict=True)
-        return [
-            0 if s == -math.inf else (s - low) / (high - low) if high > low else 1
-            for s, (low, high) in pairs
-        ]
+        return [min_max(score, low, high) for score, (low, high) in pairs]
 
     def above(self, doc, other):
         return all(a >= b for a, b in zip(self.scores(other), self.scores(doc), strict=True))
@@ -52,6 +51,12 @@ class Query:
             [(a > b) - (a < b) for a, b in zip(self.scores(doc), self.scores(other), strict=True)],
         )
         return (margin > 0) - (margin < 0)
+
+
+def min_max(score, low, high):
+    if score == -math.inf:
+        return 0
+    return (score - low) / (high - low) if high > low else 1
 
 
 def dot(left, right):

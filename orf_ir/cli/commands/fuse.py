@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from orf_ir.api.fusing import fuse_in_process
 from orf_ir.cli import given, options, output
+from orf_ir.io.cluster import connected
 from orf_ir.io.filters import Filters
 from orf_ir.io.runs.names import named_sources
 from orf_ir.io.runs.writing import RunWriter
@@ -25,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--depth", type=int, default=1000, help="the most documents for a query (default: 1000)"
     )
     parser.add_argument("--tag", help="the run's tag (default: the method's name)")
+    options.add_scheduler(parser)
     options.add_output(
         parser,
         "TREC lines, or .json, .jsonl, .csv or .parquet; .gz compresses (default: standard output)",
@@ -37,10 +39,16 @@ def run(arguments: Namespace) -> None:
     filters = Filters(**given.filter_options(arguments))
     tag = method.name if arguments.tag is None else arguments.tag
     writer = RunWriter.for_path(arguments.output, tag)
-    with output.open_output(arguments) as stream:
+    with output.open_output(arguments) as stream, connected(arguments.scheduler):
         sources = named_sources(given.runs(arguments))
-        vectors = given.vectors(arguments)
-        batches = fuse_in_process(
-            sources, method, depth, filters, arguments.index, vectors, writer.encode
-        )
+        index, vectors = arguments.index, given.vectors(arguments)
+        if arguments.scheduler is None:
+            batches = fuse_in_process(
+                sources, method, depth, filters, index, vectors, writer.encode
+            )
+        else:
+            from orf_ir.fusion.distributed import DistributedFusion
+
+            fusion = DistributedFusion.checked(sources, method, depth, filters, index, vectors)
+            batches = fusion.batches(writer.encode)
         writer.write(stream, batches)
