@@ -2,23 +2,20 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import pandas as pd
 import pyterrier as pt
 
 from orf_ir.fusion.driver import fuse_runs
 from orf_ir.fusion.method import Method, PerRun
-from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
-from orf_ir.io.runs.coverage import judged_part
+from orf_ir.fusion.registry import as_method
 from orf_ir.io.runs.frames import joined, ranked_columns
-from orf_ir.io.runs.loading import load_runs
-from orf_ir.learning.model import Model, source_digests
+from orf_ir.learning.model import Model
 from orf_ir.messages import InputError
 from orf_ir.parameters import depth_limit
 from orf_ir.transformers.branches import Branches, BranchesLike, Fill, checked_runs
 from orf_ir.transformers.carrying import with_carried
-from orf_ir.transformers.pipelines import qrels_for
 from orf_ir.transformers.result_frames import RANKING_COLUMNS, with_cutoff
 from orf_ir.type_aliases import MeasureLike, QrelsLike
 
@@ -121,7 +118,7 @@ class Fusion(Branches, pt.Estimator):
     def fit(
         self,
         topics_or_res_tr: pd.DataFrame,
-        qrels_tr: QrelsLike,
+        qrels_tr: QrelsLike | None = None,
         topics_or_res_va: pd.DataFrame | None = None,
         qrels_va: QrelsLike | None = None,
         *,
@@ -129,7 +126,8 @@ class Fusion(Branches, pt.Estimator):
     ) -> "Fusion":
         """Fit the method as `orf_ir.fit` does. `method` then holds the model.
 
-        The default method becomes oiq_learned.
+        The default method becomes oiq_learned. To fit with no qrels, or to tune feedback too, fit
+        the pipeline `Fusion(...) >> ICMFeedback(...)`.
 
         Args:
             topics_or_res_tr: the training input.
@@ -140,16 +138,9 @@ class Fusion(Branches, pt.Estimator):
         Returns:
             This transformer.
         """
-        from orf_ir.learning.fitting import DEFAULT_LEARNER, Learner, judged_pools
+        from orf_ir.transformers.fitting import fit_fusion
 
-        method, names = self.chosen_method(), self.run_names()
-        learner = Learner.of(
-            DEFAULT_LEARNER if method == as_method(DEFAULT_METHOD) else method, measure
-        )
-        qrels = qrels_for(topics_or_res_tr, qrels_tr)
-        runs = load_runs(self.branch_results(topics_or_res_tr), find_distances=False)
-        model = learner.model(judged_pools(judged_part(runs, qrels), qrels), names)
-        self.method, self.weights = replace(model, sources=source_digests(self.transformers)), None
+        fit_fusion(self, topics_or_res_tr, qrels_tr, measure)
         return self
 
     def fuse_rank_cutoff(self, k: int) -> "Fusion | None":

@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from samples import as_frame, campaign, orders
 
 import orf_ir
 from orf_ir import OIQReranker
+from orf_ir.icm.feedback import Feedback
 
 RUNS, QRELS = campaign(0)
 TOPICS = pd.DataFrame(
@@ -314,3 +316,14 @@ def test_named_features_say_their_names_and_unnamed_ones_do_not():
     assert set(result["feature_names"]) == {("good", "fair")}
     assert list(result.columns) == named.transform_outputs(list(TOPICS.columns))
     assert "feature_names" not in orf_ir.Features(pt.Transformer.identity())(result).columns
+
+
+def test_a_models_feedback_is_applied_once_or_asked_for():
+    random = np.random.default_rng(0)
+    vectors = orf_ir.Vectors([f"d{doc}" for doc in range(120)], random.normal(size=(120, 4)))
+    model = replace(orf_ir.fit(RUNS, QRELS), feedback=asdict(Feedback()))
+    branches = {name: Stored(name) for name in RUNS}
+    with pytest.raises(orf_ir.InputError, match="fitted with feedback"):
+        orf_ir.Fusion(branches, method=model)(TOPICS)
+    pipeline = orf_ir.Fusion(branches, method=model) >> orf_ir.ICMFeedback(vectors=vectors)
+    assert orders(pipeline(TOPICS)) == orders(orf_ir.fuse(RUNS, model, vectors=vectors))
