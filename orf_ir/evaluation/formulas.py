@@ -52,7 +52,8 @@ class JudgedRanks:
 
     def sums(self, terms: Floats) -> Floats:
         """For each topic, the sum of its documents' terms."""
-        return np.bincount(self.topic, terms, minlength=len(self.lengths))
+        sums = np.bincount(self.topic, terms, minlength=len(self.lengths))
+        return np.asarray(sums, np.float64)
 
     def places(self) -> Ints:
         """Each document's place, from 1, among those of its topic that are here."""

@@ -113,6 +113,7 @@ def _permuted_sums(values: Floats, permutations: int, seed: int) -> Iterator[Flo
         sums = np.empty((len(rows), len(numbers)))
         for first in progress(range(0, len(numbers), step), "drawing signs"):
             some = numbers[first : first + step]
+            bits: Ints
             if exhaustive:
                 bits = (some[:, None] >> np.arange(n_topics)) & 1
             else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import PathLike
 from typing import TYPE_CHECKING
 
 from orf_ir.io.suites import Collection, Suite
@@ -22,9 +23,12 @@ def collection_content(collection: Collection) -> Content | None:
     from orf_ir.icm.content import Content
     from orf_ir.index.vectors import Vectors
 
-    if collection.vectors is None or collection.docnos is None:
-        return Content.of(collection.index, collection.vectors)
-    return Content.of(collection.index, Vectors(collection.docnos, collection.vectors))
+    vectors = collection.vectors
+    if collection.docnos is not None and vectors is not None:
+        if not isinstance(vectors, str | PathLike):
+            raise InputError("docnos name the rows of a file of vectors; give its path as vectors")
+        vectors = Vectors(collection.docnos, vectors)
+    return Content.of(collection.index, vectors)
 
 
 def check_content_everywhere(suite: Suite) -> None:
