@@ -8,12 +8,11 @@ from ir_measures import Measure
 from orf_ir.arrays import Floats, Ints, Texts, offsets_of, spans, take
 from orf_ir.evaluation.formulas import FORMULAS, JudgedRanks, needs_every_judgement
 from orf_ir.evaluation.measures import EVERY_RANK, is_count, least_relevant
-from orf_ir.evaluation.providers import STOP_AT_LAST_RELEVANT, Providers
+from orf_ir.evaluation.providers import STOP_AT_LAST_RELEVANT, TOPICS_AT_ONCE, Providers
 from orf_ir.io.qrels import Qrels
 from orf_ir.messages import note
 from orf_ir.ordering import Ranked
 
-_QUERIES_AT_ONCE = 8192  # ir_measures holds dicts, at about a kilobyte a query
 _OF_QRELS_ALONE = ("NumQ", "NumRel")
 _TAKE_FRACTIONS = ("nDCG", "DCG", "GradedRBP", "Judged")
 
@@ -54,7 +53,7 @@ class Evaluator:
         }
         # Most judgements say "not relevant", and most measures need not look those up.
         needs_all = any(needs_every_judgement(measures[row]) for row in self._formula_rows)
-        self._looked_up = qrels if needs_all else qrels.where(qrels.labels > 0)
+        self._looked_up = qrels if needs_all else _only_relevant(qrels)
 
     @property
     def names(self) -> list[str]:
@@ -83,8 +82,8 @@ class Evaluator:
         starts = offsets_of(ranked.sizes)
         lengths = np.minimum(ranked.sizes, self.depth or EVERY_RANK)
         answered = np.flatnonzero((topics >= 0) & (lengths > 0))
-        for first in range(0, len(answered), _QUERIES_AT_ONCE):
-            batch = answered[first : first + _QUERIES_AT_ONCE]
+        for first in range(0, len(answered), TOPICS_AT_ONCE):
+            batch = answered[first : first + TOPICS_AT_ONCE]
             docnos = ranked.docnos
             if lengths[batch].sum() < len(docnos):
                 docnos = take(docnos, spans(starts[batch], lengths[batch]))
@@ -125,9 +124,16 @@ class Evaluator:
         return values
 
     def _judged_ranks(self, topics: Ints, lengths: Ints, docnos: Texts) -> JudgedRanks:
-        qids = take(self.qrels.qids, topics)
+        known = self._looked_up.at(topics)
         query = np.arange(len(topics)).repeat(lengths)
-        return JudgedRanks.of(lengths, self._looked_up.labels_of(qids, query, docnos))
+        return JudgedRanks.of(lengths, known.labels_of(known.qids, query, docnos))
+
+
+def _only_relevant(qrels: Qrels) -> Qrels:
+    """The positive judgements. Unlike in `Qrels.where`, every topic keeps its place."""
+    rows = np.flatnonzero(qrels.labels > 0)
+    sizes = np.bincount(qrels.query[rows], minlength=len(qrels))
+    return Qrels(qrels.qids, sizes, take(qrels.docnos, rows), qrels.labels[rows])
 
 
 def _denominators(measure: Measure, qrels: Qrels) -> Floats:

@@ -34,7 +34,9 @@ _DIVERSITY = {
     "StRecall",
 }
 _DEEPEST_DIVERSITY_CUTOFF = 20
-_MOST_CACHED_TOPICS = 1 << 17  # ir_measures holds dicts, at about a kilobyte a topic
+# ir_measures holds dicts, at about a kilobyte a topic.
+TOPICS_AT_ONCE = 8192
+_MOST_CACHED_TOPICS = 1 << 17
 _MOST_CACHED_BATCHES = 64
 # ndeval keeps its parameters in global variables.
 _ONE_CALL_AT_A_TIME = threading.Lock()
@@ -50,7 +52,7 @@ class Providers:
         self._qrels = qrels
         self._batches: dict[tuple[int, ...], _Batch] = {}
         # A measure that no provider has should fail now, before the runs are read.
-        self._batch(np.arange(min(len(qrels), 1)))
+        self._batch(np.arange(min(len(qrels), TOPICS_AT_ONCE)))
 
     def __getstate__(self) -> dict[str, object]:
         """The providers' own objects cannot be pickled, so they are built again when needed."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from orf_ir.io.files import is_path, naming
 from orf_ir.io.filters import Filters
@@ -19,6 +19,8 @@ from orf_ir.type_aliases import (
     TopicsLike,
     VectorsLike,
 )
+
+Source = TypeVar("Source")
 
 MEAN = "mean"  # the column that follows the collections in a table
 
@@ -165,7 +167,7 @@ def _entry_named(folder: Path, stem: str) -> Path | None:
     return found[0] if found else None
 
 
-def _without_mention(collection: str, sources: dict[str, Any]) -> dict[str, Any]:
+def _without_mention(collection: str, sources: dict[str, Source]) -> dict[str, Source]:
     """The runs without the collection's name in theirs, so that bm25.fiqa.trec is bm25.trec."""
     word = re.escape(collection)
     mention = re.compile(rf"^{word}[-_.]|[-_.]{word}(?=[-_.]|$)")
@@ -174,12 +176,3 @@ def _without_mention(collection: str, sources: dict[str, Any]) -> dict[str, Any]
         plain = FileName(mention.sub("", name)) if isinstance(name, FileName) else name
         renamed[plain] = source
     return renamed if len(renamed) == len(sources) else sources
-
-
-def collections_of(runs: Any, qrels: Any, suite: Any) -> dict[str, Collection]:
-    given = collection_or_suite(runs, qrels, suite)
-    return given.collections if isinstance(given, Suite) else {"": given}
-
-
-def aligned(collections: dict[str, Collection]) -> dict[str, Collection]:
-    return collections if "" in collections else Suite(collections).aligned().collections

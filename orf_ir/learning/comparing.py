@@ -141,9 +141,17 @@ def compare_runs(given: Collection | Suite, plan: Plan, filters: Filters) -> Com
 def _suite_collections(suite: Suite, plan: Plan) -> dict[str, Collection]:
     if not plan.lineup.is_empty:
         check_content_everywhere(suite)
-    if not isinstance(plan.baseline, str | Method | None):
-        raise InputError("in a suite, the baseline must be a method or the name of a run")
-    return suite.aligned().collections
+    collections = suite.aligned().collections
+    if plan.baseline is None:
+        return collections
+    for collection in collections.values():
+        sources = named_sources(collection.runs)
+        if isinstance(locate_baseline(plan.baseline, sources, plan.lineup.methods), OutsideRun):
+            raise InputError(
+                "in a suite, the baseline must be a method or the name of a run, since one file"
+                " cannot serve every collection"
+            )
+    return collections
 
 
 def _regressions(findings: Findings, max_drop: float) -> list[Regression]:
@@ -192,10 +200,12 @@ def _read(collection: Collection, plan: Plan, filters: Filters) -> _Inputs:
         typed = typed.name
 
     systems = _run_systems(measured, list(contenders))
-    if typed is None:
-        baseline = next(iter(contenders), systems[0].name)
-    else:
+    if typed is not None:
         baseline = baseline_name(typed, list(contenders), systems)
+    elif not contenders or (plan.lineup.is_default and len(systems) == 1):
+        baseline = systems[0].name
+    else:
+        baseline = next(iter(contenders))
     return _Inputs(qrels, fused, measured, contenders, systems, baseline)
 
 

@@ -18,11 +18,21 @@ from orf_ir.messages import InputError
 if TYPE_CHECKING:
     from orf_ir.icm.content import Content
 
+
+@dataclass(frozen=True)
+class WithoutLabels:
+    """What `fit` gives with no qrels: weights that the documents suggest, and then feedback."""
+
+    learner: Learner
+
+
 Methods: TypeAlias = str | Method | Sequence[str | Method]
-Contenders: TypeAlias = dict[str, Method | Learner]
+Contender: TypeAlias = Method | Learner | WithoutLabels
+Contenders: TypeAlias = dict[str, Contender]
 
 DEFAULT_METHODS = ("rrf", "combsum", "combmnz", "copeland", DEFAULT_METHOD, DEFAULT_LEARNER)
 _DEFAULTS_WITH_FEEDBACK = (DEFAULT_METHOD, DEFAULT_LEARNER)
+_WITHOUT_LABELS = "weights with no labels + feedback"
 
 
 @dataclass(frozen=True)
@@ -32,17 +42,19 @@ class Lineup:
     Attributes:
         methods: those to take as they are, or to train if they need it.
         tuned: those to tune.
+        measure: what anything is trained or tuned for.
         is_default: the user named no methods, so these are the usual ones.
     """
 
-    methods: Contenders
+    methods: dict[str, Method | Learner]
     tuned: dict[str, Learner]
+    measure: Measure
     is_default: bool
 
     @classmethod
     def of(cls, methods: Methods | None, tune: Methods, measure: Measure) -> Lineup:
-        """Check the methods. What is trained or tuned is so for this measure."""
-        plain: Contenders = {}
+        """Check the methods that a user named. None stands for the usual ones."""
+        plain: dict[str, Method | Learner] = {}
         for given in _listed(DEFAULT_METHODS if methods is None else methods):
             method = _unfitted(given)
             plain[repr(method)] = Learner(method, measure) if method.needs_training else method
@@ -51,7 +63,7 @@ class Lineup:
         for given in _listed(tune):
             learner = Learner.of(given, measure)
             tuned[f"{learner.method.spelled(with_given=True)} tuned"] = learner
-        return cls(plain, tuned, is_default=methods is None)
+        return cls(plain, tuned, measure, is_default=methods is None)
 
     @property
     def is_empty(self) -> bool:
@@ -74,6 +86,9 @@ class Lineup:
                 rows[f"{name} + feedback"] = _with_usual_feedback(self.methods[name], content)
             for name, learner in self.tuned.items():
                 rows[f"{name} + feedback"] = replace(learner, content=content)
+            if n_runs > 1:
+                learner = Learner.of(DEFAULT_LEARNER, self.measure, content)
+                rows[_WITHOUT_LABELS] = WithoutLabels(learner)
         return rows
 
 

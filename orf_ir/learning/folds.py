@@ -13,6 +13,7 @@ from orf_ir.fusion.driver import rank_pool
 from orf_ir.fusion.method import Method
 from orf_ir.fusion.training import JudgedPool
 from orf_ir.io.runs.store import Run, RunSet
+from orf_ir.learning.contenders import Contender, WithoutLabels
 from orf_ir.learning.fitting import Learner, judged_pools, measure_method
 from orf_ir.messages import InputError
 from orf_ir.ordering import Ranked
@@ -73,8 +74,12 @@ class Folds:
     def pools(self, parts: Iterable[int]) -> list[JudgedPool]:
         return [pool for part in sorted(parts) for pool in self._pools[part]]
 
-    def held_out(self, system: Method | Learner) -> HeldOut:
+    def held_out(self, system: Contender) -> HeldOut:
         """The system's values. A learner is fitted for each fold on all the others."""
+        if isinstance(system, WithoutLabels):
+            pools = [judged.pool for judged in self.pools(self._split.parts)]
+            method = system.learner.without_labels(pools, self._names)
+            return self.fixed(method, self._measure(method, self._split.parts))
         if isinstance(system, Method):
             method = system.for_runs(self._names)
             return self.fixed(method, self._measure(method, self._split.parts))

@@ -52,9 +52,9 @@ def test_a_fitted_model_is_refused():
 
 
 def test_a_given_default_is_a_row_of_its_own():
-    assert {"rrf tuned", "rrf(k=60) tuned"} < set(
-        orf_ir.compare(RUNS, QRELS, [], tune=["rrf", "rrf(k=60)"]).table.index
-    )
+    runs, qrels = campaign(0, noises=(0.8, 1.0), n_queries=4)
+    table = orf_ir.compare(runs, qrels, [], tune=["rrf", "rrf(k=60)"], folds=3).table
+    assert {"rrf tuned", "rrf(k=60) tuned"} < set(table.index)
 
 
 def test_the_best_method_is_chosen():
@@ -82,3 +82,21 @@ def test_the_choice_follows_gmap_and_not_mean_ap():
     table = orf_ir.compare(runs, qrels, methods, ["GMAP", "AP"], depth=2).table
     assert table.loc["erratic", "AP"] == table["AP"].max()
     assert table.loc["best by cross-validation", "GMAP"] == table["GMAP"].max()
+
+
+def test_with_documents_there_is_a_row_for_what_fit_gives_without_qrels(demo):
+    runs, qrels = demo / "runs", demo / "qrels.txt"
+    vectors = orf_ir.Vectors(demo / "docs.jsonl", demo / "doc_vectors.npy")
+    row = orf_ir.compare(runs, qrels, "rrf", depth=None, vectors=vectors).table.loc[
+        "weights with no labels + feedback"
+    ]
+    fused = orf_ir.fuse(runs, orf_ir.fit(runs, vectors=vectors), vectors=vectors)
+    assert row["AP"] == pytest.approx(orf_ir.evaluate(fused, qrels)["AP"].item())
+    assert row["kind"] == "fusion"
+
+
+def test_one_run_with_documents_is_set_beside_its_feedback_alone(demo):
+    vectors = orf_ir.Vectors(demo / "docs.jsonl", demo / "doc_vectors.npy")
+    comparison = orf_ir.compare(demo / "runs/bm25.trec", demo / "qrels.txt", vectors=vectors)
+    assert list(comparison.table.index) == ["bm25.trec", "oiq_copula + feedback"]
+    assert comparison.baseline == "bm25.trec"

@@ -110,5 +110,5 @@ def test_many_queries_are_measured_in_parts(monkeypatch):
     runs, qrels = campaign(0)
     measures = ["AP", "nDCG@10", "Bpref", "NumRel"]
     whole = orf_ir.evaluate(runs, qrels, measures, per_query=True)
-    monkeypatch.setattr(evaluator, "_QUERIES_AT_ONCE", 3)
+    monkeypatch.setattr(evaluator, "TOPICS_AT_ONCE", 3)
     pd.testing.assert_frame_equal(orf_ir.evaluate(runs, qrels, measures, per_query=True), whole)

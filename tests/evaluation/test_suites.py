@@ -119,3 +119,8 @@ def test_the_change_in_a_suites_gmap_is_that_of_its_mean():
     suite = {name: campaign(seed, noises=(0.5, 2)) for seed, name in enumerate("abc")}
     table = orf_ir.compare(suite=suite, measures="GMAP", fuse=False).table
     assert table["GMAP delta"].iloc[1] == pytest.approx(table["GMAP"].diff().iloc[1])
+
+
+def test_one_file_cannot_be_the_baseline_of_every_collection(suite):
+    with pytest.raises(orf_ir.InputError, match="cannot serve every collection"):
+        orf_ir.compare(suite=suite, baseline=str(suite[0] / "runs/system0.law.gz"))
