@@ -41,7 +41,7 @@ class GivenTexts:
         given = np.array([isinstance(cell, str) for cell in cells], np.bool_)
         for place in np.flatnonzero(~given):
             _refuse_unless_missing(cells[place])
-        return cls(parts, weights, given.reshape(-1, len(fields)).any(axis=1))
+        return cls(parts, weights, np.count_nonzero(given.reshape(-1, len(fields)), axis=1) > 0)
 
 
 def _refuse_unless_missing(cell: object) -> None:
@@ -68,7 +68,7 @@ def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, l
     # Terms are numbered in order of first use, so those that only later candidates hold come last.
     cells = slice(counts.indptr[collection[-1] + 1])
     document_frequency = np.bincount(counts.indices[cells])
-    collection_frequency = np.bincount(counts.indices[cells], counts.data[cells])
+    collection_frequency = np.bincount(counts.indices[cells], counts.data[cells]).astype(float)
     full = term_information(document_frequency, collection_frequency, len(collection), BURSTINESS)
     half = half_counts(lengths, lengths[collection].mean(), length_scale=1)
     unseen = float(bits(1, len(collection)))
