@@ -11,7 +11,7 @@ from orf_ir.arrays import Texts
 from orf_ir.fusion.candidates import Pool, build_pool
 from orf_ir.fusion.method import Method
 from orf_ir.io.runs.store import Batch
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, progress
 
 if TYPE_CHECKING:
     from orf_ir.icm.content import Content
@@ -41,7 +41,7 @@ def candidate_docnos(pool: Pool) -> Texts:
 
 def check_content(content: Content, batches: Iterable[Batch]) -> None:
     """Note the runs' documents that a source lacks, and refuse a source that has none of them."""
-    content.check(map(_candidates_of, batches))
+    content.check(map(_candidates_of, progress(batches, "finding the documents")))
 
 
 def _candidates_of(batch: Batch) -> Texts:

@@ -215,12 +215,14 @@ class Content:
 
     def report(self, coverage: Coverage) -> None:
         """Note the candidates that a source lacks, and refuse a source that has none of them."""
+        if not coverage.candidates:
+            return
         term_source = "the set of texts" if self.statistics is None else "the term index"
         gaps = {term_source: coverage.terms, "the set of vectors": coverage.vectors}
-        if coverage.terms.size == coverage.candidates > 0 and self._needs_terms:
+        if coverage.terms.size == coverage.candidates and self._needs_terms:
             cause = self._why_no_terms(str(coverage.terms.example))
             raise InputError(f"{term_source} holds none of the documents: {cause}")
-        if coverage.vectors.size == coverage.candidates > 0:
+        if coverage.vectors.size == coverage.candidates:
             cause = self._why_no_vectors(str(coverage.vectors.example))
             raise InputError(f"the set of vectors holds none of the documents: {cause}")
         for source, gap in gaps.items():

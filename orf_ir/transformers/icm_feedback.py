@@ -12,6 +12,7 @@ from orf_ir.icm.content import DEFAULT_LANGUAGE, Content, Found
 from orf_ir.icm.coverage import Coverage
 from orf_ir.icm.feedback import Documents, Feedback
 from orf_ir.icm.texts import TEXT, GivenTexts
+from orf_ir.index.analysis import standard_analysis
 from orf_ir.io import mismatch
 from orf_ir.io.parsing.rows import frame_ids
 from orf_ir.io.qrels import load_qrels
@@ -72,7 +73,9 @@ class ICMFeedback(ReadsDocuments):
         self.smoothing = smoothing
         self.text_field = text_field
         self.language = language
+        # A mistake in the settings shows here, and not at the first query.
         self._feedback()
+        standard_analysis(language)
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Rerank.

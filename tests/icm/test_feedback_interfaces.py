@@ -65,12 +65,13 @@ def test_every_interface_gives_one_ranking(cli, demo, tmp_path):
     assert table.loc["oiq_copula + feedback", "AP"] == fused["AP"].item()
 
 
-def test_compare_adds_feedback_to_the_two_defaults(demo):
+def test_compare_adds_feedback_to_the_default_methods(demo):
     index = TermIndex.from_documents(demo / "docs.jsonl")
     table = orf_ir.compare(demo / "runs", demo / "qrels.txt", folds=2, index=index).table
     assert list(table.filter(like="feedback", axis=0).index) == [
         "oiq_copula + feedback",
         "oiq_learned + feedback",
+        "weights with no labels + feedback",
     ]
 
 
