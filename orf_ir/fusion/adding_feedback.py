@@ -24,7 +24,8 @@ def followed_by_feedback(method: Method, content: Content | None) -> Method:
         if settings:
             raise InputError(
                 "the model was fitted with feedback, which reads the documents: give an index,"
-                " vectors or texts. For its fusion alone, use model.without_feedback()"
+                " vectors or texts, or in a pipeline write (Fusion(...) >> ICMFeedback(...)),"
+                " brackets included. For its fusion alone, use model.without_feedback()"
             )
         return method
 

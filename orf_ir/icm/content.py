@@ -10,7 +10,7 @@ import numpy as np
 from orf_ir.arrays import NO_TEXTS, Bools, Floats, Ints, Texts, take, to_numpy, to_texts
 from orf_ir.icm.coverage import Coverage, Gap
 from orf_ir.icm.embeddings import clear_unusable, stacked_vectors
-from orf_ir.icm.feedback import Documents, Feedback
+from orf_ir.icm.feedback import Documents
 from orf_ir.icm.lookup import look_up, some_ids
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
 from orf_ir.icm.texts import TEXT, GivenTexts, weights_among, weights_beside
@@ -103,10 +103,6 @@ class Content:
     @property
     def has_terms(self) -> bool:
         return self.statistics is not None or self.texts is not None
-
-    def rescore(self, feedback: Feedback, scores: Floats, docnos: Texts) -> Floats:
-        """One query's new scores, for candidates in rank order."""
-        return feedback.apply(scores, self.documents(docnos)).scores
 
     def documents(self, docnos: Texts) -> Documents:
         """The content of one query's candidates, which are in rank order."""

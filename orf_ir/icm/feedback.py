@@ -58,10 +58,6 @@ class Documents:
             self.no_vector[positions],
         )
 
-    def similarity(self, positions: Ints, vector_share: float) -> Floats:
-        """The similarity of each pair of some candidates, as neighbour smoothing measures it."""
-        return _Sources.of(self, vector_share, None).similarity(positions)
-
 
 class Parts(NamedTuple):
     """What each kind of evidence adds to each candidate's new score."""
@@ -263,7 +259,7 @@ class _Sources(NamedTuple):
     vector_share: float
 
     @classmethod
-    def of(cls, documents: Documents, vector_share: float, reference: Ints | None) -> "_Sources":
+    def of(cls, documents: Documents, vector_share: float, reference: Ints) -> "_Sources":
         if documents.vectors is None:
             vector_share = 0.0
         elif documents.terms is None:

@@ -1,4 +1,3 @@
-
 import naive_text
 import numpy as np
 import pandas as pd

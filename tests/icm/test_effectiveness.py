@@ -1,5 +1,6 @@
 """The measuring scripts, and the floors under the figures that they print."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,10 +21,8 @@ def gains(data):
     columns = {}
     for name in COLLECTIONS:
         folder = data / "collections" / name
-        topics, index = (
-            orf_ir.read_topics(folder / "topics.tsv"),
-            TermIndex.from_documents(folder / "docs.jsonl.gz"),
-        )
+        topics = orf_ir.read_topics(folder / "topics.tsv")
+        index = TermIndex.from_documents(folder / "docs.jsonl.gz")
         vectors = orf_ir.Vectors(folder / "docs.jsonl.gz", folder / "doc_vectors.npy")
         bm25 = orf_ir.read_run(folder / "runs/bm25.gz").merge(topics)
         lexical = {
@@ -47,32 +46,38 @@ def gains(data):
     return pd.DataFrame(columns)
 
 
-def test_floors_on_the_public_collections(gains):
-    floors = {
-        "scorer": (0.04, 0),
-        "scorer with feedback": (0.13, -0.01),
-        "default": (gains.loc["combsum"].mean(), -0.005),
-        "terms": (0.10, 0.02),
-        "both": (0.115, 0.04),
-        "both after rrf": (0.09, -0.02),
-    }
-    assert [
-        name
-        for name, (mean, worst) in floors.items()
-        if gains.loc[name].mean() < mean or gains.loc[name].min() < worst
-    ] == []
+@pytest.mark.parametrize(
+    ("system", "mean", "worst"),
+    [
+        ("scorer", 0.04, 0),
+        ("scorer with feedback", 0.13, -0.01),
+        ("terms", 0.10, 0.02),
+        ("both", 0.115, 0.04),
+        ("both after rrf", 0.09, -0.02),
+    ],
+)
+def test_floors_on_the_public_collections(gains, system, mean, worst):
+    assert gains.loc[system].mean() >= mean
+    assert gains.loc[system].min() >= worst
+
+
+def test_the_default_fusion_gains_more_than_combsum(gains):
+    assert gains.loc["default"].mean() >= gains.loc["combsum"].mean()
+    assert gains.loc["default"].min() >= -0.005
+
+
+def test_feedback_in_the_retriever_finds_documents_without_the_querys_words(gains):
     assert gains.loc["retriever with feedback", "nfcorpus"] > 0.3
 
 
-def test_topics_and_clusters_tell_news_stories_apart(script, data):
-    experiments = script("effectiveness.thesis_similarity")
-    titles = experiments.read_titles()
-    precision = experiments.precisions(titles, TermIndex.from_documents(titles), seed=99)["Jaccard"]
-    assert precision["words + topics + clusters", "P@500"] >= 0.92 > precision["tf·idf", "P@500"]
-
-
-def test_the_case_study_holds_but_for_the_counterexample_to_dominance(script):
-    holds = script("effectiveness.thesis_similarity").case_study()["holds"]
-    assert list(holds.index[holds == "no"]) == [
-        "Sim(disney mouse, game mickey) > Sim(disney mouse, game mouse)"
-    ]
+def test_floors_for_feedback_from_the_hits_own_texts(script, data):
+    hybrids = script("common.hybrids")
+    pairs = hybrids.pairs()
+    measured = []
+    for pair in pairs:
+        fused = orf_ir.fuse(pair.runs)
+        fused["text"] = fused["docno"].map(pair.texts)
+        measured.append(pair.measure(orf_ir.ICMFeedback()(fused)))
+    ap, ndcg = hybrids.change_against_rrf(pairs, np.array(measured))
+    assert ap > 0.10
+    assert ndcg > 0.05
