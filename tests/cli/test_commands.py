@@ -102,7 +102,7 @@ def test_methods_lists_the_registry(cli):
         ("evaluate {runs} --qrels {qrels} -M P@0", "1 or more"),
         ("evaluate {runs} --qrels irds:no-such-set", "no data set named"),
         ("compare {runs} --qrels {qrels} --folds 99", "needs 99 judged topics"),
-        ("compare {runs} --qrels {qrels} --baseline nobody", "not among the systems"),
+        ("compare {runs} --qrels {qrels} --baseline nobody", "nor among the systems"),
         ("inspect {runs} --plot {tmp}/heat.txt", "must end in"),
         ("explain {runs} --qid 99", "no run has the query"),
         ("explain {runs} --qid 1 --docno nothing", "no run lists"),
