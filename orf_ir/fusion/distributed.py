@@ -48,10 +48,10 @@ class _Ranker:
     def check(self, shard: Shard) -> list[_Findings]:
         names = shard.runs.names
         most_documents = ready_method(self.method, names).most_documents
-        findings: list[_Findings] = []
+        if shard.number == 0 and len(shard.runs.qids):
+            self.method.check(names, lambda: next(_pools(shard)))
+        findings = []
         for pool in _pools(shard):
-            if shard.number == 0 and not findings:
-                self.method.check(names, lambda first=pool: first)  # type: ignore[misc]
             if most_documents:
                 refuse_quadratic(int(pool.sizes.max()), len(names), most_documents)
             findings.append(_Findings(PoolTally.of(pool), self._coverage(pool)))
@@ -123,8 +123,3 @@ def _report(findings: Sequence[_Findings], names: Sequence[str], content: Conten
         content.report(sum((one.coverage for one in findings), Coverage()))
     if findings:
         reduce(PoolTally.merged, (one.tally for one in findings)).report(names)
-
-
-def fuse_partitions(runs: object, method: Method, depth: int | None, skip: bool) -> dd.DataFrame:
-    """Deleted once fuse calls DistributedFusion."""
-    return DistributedFusion.checked(runs, method, depth, Filters(skip_bad_rows=skip)).frame()

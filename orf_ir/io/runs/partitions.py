@@ -25,6 +25,8 @@ from orf_ir.io.runs.store import Run, RunSet, Segment
 from orf_ir.messages import InputError
 
 PARTITION_BYTES = 32 << 20
+# A partition is parsed in several blocks, since small blocks need less memory and less time.
+_BLOCKS_IN_PARTITION = 16
 
 
 class Survey(NamedTuple):
@@ -101,10 +103,15 @@ def _partitions(name: str, source: object, skip_bad_rows: bool) -> list[Delayed]
         return [as_task(_read_whole(source, label, skip_bad_rows))]
 
     path = Path(source).absolute()
-    spans = file_spans(source, skip_bad_rows, PARTITION_BYTES)
+    spans = file_spans(source, skip_bad_rows, PARTITION_BYTES // _BLOCKS_IN_PARTITION)
     if spans is None:
         return [dask.delayed(_read_whole)(path, label, skip_bad_rows)]
-    return [dask.delayed(partial(_read_span, span, path, label, skip_bad_rows))() for span in spans]
+    tasks = []
+    for first in range(0, len(spans), _BLOCKS_IN_PARTITION):
+        own_spans = spans[first : first + _BLOCKS_IN_PARTITION]
+        read_spans = partial(_read_spans, own_spans, path, label, skip_bad_rows)
+        tasks.append(dask.delayed(read_spans)())
+    return tasks
 
 
 def as_task(value: object) -> Delayed:
@@ -120,10 +127,10 @@ def _read_whole(source: object, label: str, skip_bad_rows: bool) -> list[Rows]:
     return blocks
 
 
-def _read_span(span: Piece, path: Path, label: str, skip_bad_rows: bool) -> list[Rows]:
+def _read_spans(spans: list[Piece], path: Path, label: str, skip_bad_rows: bool) -> list[Rows]:
     try:
         with naming(label):
-            return [span()]
+            return [span() for span in spans]
     except InputError:
         # Only a reading from the start of the file can name the right line.
         for piece in pieces(path, "run", skip_bad_rows):
@@ -143,10 +150,3 @@ def frame_of_rows(blocks: Sequence[Rows]) -> pd.DataFrame:
         },
         copy=False,
     )
-
-
-def read_partitions(path: object, skip_bad_rows: bool) -> dd.DataFrame:
-    """Deleted once read_run calls read_dask_frame."""
-    [run] = survey_runs({"run": path}, skip_bad_rows)
-    frames = [dask.delayed(frame_of_rows)(rows) for rows in run.partitions]
-    return dd.from_delayed(frames, meta=frame_of_rows([]), verify_meta=False)
