@@ -1,8 +1,11 @@
+"""Reading runs as people save them, and refusing what is not a run."""
+
 import bz2
 import gzip
 import json
 import lzma
 import random
+import uuid
 
 import numpy as np
 import pandas as pd
@@ -243,44 +246,6 @@ def test_frames_take_integer_ids_and_refuse_unsafe_ones():
         orf_ir.fuse([frame.drop(columns="score")])
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "1 0 a 2\n1 0 b -1\n02 0 007 0\n",
-        "\ufeff# judged\r\n1\t0.5\ta\t2\r\n1  Q0 b -1\r\n02 0 007 0.0\r\n1 0 a 2",
-        "query-id\tcorpus-id\tscore\n1\ta\t2\n1\tb\t-1\n02\t007\t0\n",
-        '{"1": {"a": 2, "b": -1}, "02": {"007": 0}}',
-        "1 a 2\n1 b -1\n02 007 0\n",
-        "1 a L2\n1 b -1\n02 007 L0\n",
-        "".join(
-            json.dumps({"query-id": qid, "corpus-id": docno, "score": label}) + "\n"
-            for qid, docno, label in [["1", "a", 2], ["1", "b", -1], ["02", "007", 0]]
-        ),
-    ],
-)
-def test_qrels_formats(save, content):
-    assert orf_ir.read_qrels(save(content)).to_numpy().tolist() == [
-        ["1", "a", 2],
-        ["1", "b", -1],
-        ["02", "007", 0],
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (CLEAN, "does not look like qrels"),
-        ("1 0 a 1\n1 0 b yes\n", "line 2: the label 'yes'"),
-        ("1 28 0 0\n1 35 0 0\n", "does not look like qrels"),
-        ("1 0 a 1\n1 0 a 0\n", "two labels"),
-        ("", "no rows"),
-    ],
-)
-def test_bad_qrels(save, content, cause):
-    with pytest.raises(orf_ir.InputError, match=cause):
-        orf_ir.read_qrels(save(content))
-
-
 def test_ids_with_spaces_hashes_and_quotes(save):
     assert orders(orf_ir.read_run(save("q1\tQ0\tApollo 11\t1\t9.5\tt\n"))) == {"q1": ["Apollo 11"]}
     assert orf_ir.read_qrels(save("q1\t0\tPier 39\t0\n")).to_numpy().tolist() == [
@@ -359,3 +324,72 @@ def test_damaged_files_give_a_result_or_a_clear_error(save, tmp_path, seed):
             except orf_ir.InputError as error:
                 outcomes.add("error" if "damaged" in str(error) else str(error))
     assert outcomes == {True, "error"}
+
+
+def test_a_passages_id_wins_over_its_parents(save):
+    frame = pd.DataFrame({"qid": "1", "docid": "doc", "pid": ["p1", "p2"], "score": [2, 1]})
+    hits = frame.drop(columns="qid").to_dict("records")
+    for run in (
+        frame,
+        save(frame.to_csv(index=False), "table"),
+        save(frame.to_json(orient="records", lines=True), "rows"),
+        save(json.dumps({"qid": "1", "candidates": hits}), "lists"),
+    ):
+        assert orders(orf_ir.read_run(run)) == {"1": ["p1", "p2"]}
+
+
+def test_padding_is_no_document(save):
+    padded = {"1": {"7": 0.9, "-10": 0.5, "-1": -3.4e38}}
+    text = "1 Q0 7 1 0.9 t\n1 Q0 -10 2 0.5 t\n1 Q0 -1 3 -3.4e38 t\n"
+    for run in (padded, as_frame(padded).astype({"docno": int}), save(text)):
+        with pytest.warns(orf_ir.Note, match="dropped 1 row with the docno -1.*padding"):
+            assert orders(orf_ir.read_run(run)) == {"1": ["7", "-10"]}
+
+
+def test_uuids_are_ids():
+    ids = [uuid.UUID(int=1), uuid.UUID(int=2)]
+    run = {"1": {ids[0]: 2, ids[1]: 1}}
+    for source in (run, as_frame(run)):
+        assert orders(orf_ir.read_run(source)) == {"1": [str(one) for one in ids]}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_first_json_record_decides_nothing(save, step):
+    def saved(*records):
+        return save("".join(json.dumps({"qid": 1, **one}) + "\n" for one in records[::step]))
+
+    with pytest.raises(orf_ir.InputError, match="document a: the score"):
+        orf_ir.read_run(saved({"docno": "a", "rank": 1}, {"docno": "b", "rank": 2, "score": 5}))
+    with pytest.raises(orf_ir.InputError, match="the docno is empty"):
+        orf_ir.read_run(saved({"docid": 3, "score": 1}, {"docid": 4, "docno": "b", "score": 5}))
+    some_ranks = saved({"docno": "a", "score": 1}, {"docno": "b", "rank": 1, "score": 5})
+    assert orders(orf_ir.read_run(some_ranks)) == {"1": ["b", "a"]}
+
+
+@pytest.mark.parametrize("block", [files.BLOCK_BYTES, 20, 500])
+def test_json_objects_may_follow_one_another(save, monkeypatch, block):
+    monkeypatch.setattr(files, "BLOCK_BYTES", block)
+    records = [{"qid": 1, "docno": f"d{n}", "score": -n} for n in range(2000)]
+    text = "\n".join(json.dumps(record, indent=1) for record in records)
+    for content in (text, text.replace("\n", "")):
+        assert list(orf_ir.read_run(save(content))["score"]) == [-n for n in range(2000)]
+    with pytest.raises(orf_ir.InputError, match="line 9998 is not valid JSON"):
+        orf_ir.read_run(save(text.replace('"d1999"', "d1999")))
+    with pytest.raises(orf_ir.InputError, match="line 9999 is not valid JSON"):
+        orf_ir.read_run(save(text.removesuffix("}")))
+
+
+def test_a_spreadsheets_error_value_starts_no_comment(save):
+    run = save("#N/A Q0 a 1 2 t\n1 Q0 b 1 2 t\n#N/A Q0 c 2 1 t\n#2 Q0 gone 1 1 t\n")
+    assert orders(orf_ir.read_run(run)) == {"1": ["b"], "#N/A": ["a", "c"]}
+
+
+def test_docnos_that_lost_their_leading_zeros_are_reported():
+    padded = {"1": {"0042": 2, "1234": 1}}
+    plain = {"1": {"42": 2, "1234": 1}}
+    with pytest.warns(orf_ir.Note, match="run2: .*'42' where run1 has '0042'"):
+        orf_ir.fuse([padded, plain])
+    with pytest.warns(orf_ir.Note, match="qrels.*'42' where run1 has '0042'"):
+        orf_ir.evaluate([padded], plain, "AP")
+    with pytest.warns(orf_ir.Note, match="exclude.*'42' where run1 has '0042'"):
+        orf_ir.read_run(padded | {"2": {"x": 1}}, exclude=[42, 1234])

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 import orf_ir
@@ -88,3 +89,32 @@ def test_a_field_can_be_chosen(save):
 def test_topics_that_cannot_be_trusted_are_refused(save, content, cause):
     with pytest.raises(orf_ir.InputError, match=cause):
         orf_ir.read_topics(save(content))
+
+
+@pytest.mark.parametrize("header", ["", "qid\tquery\n"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_spreadsheets_error_value_is_an_id_and_no_comment(save, header, step):
+    topics = [["#N/A", "tides"], ["2", "wind"]][::step]
+    path = save(header + "".join(f"{qid}\t{query}\n" for qid, query in topics))
+    assert orf_ir.read_topics(path).to_numpy().tolist() == topics
+
+
+def test_the_first_line_does_not_choose_the_delimiter(save):
+    path = save("1 :wq in vi\n2 tides\n3 wind\n")
+    assert list(orf_ir.read_topics(path)["query"]) == [":wq in vi", "tides", "wind"]
+
+
+def test_quotation_marks_in_a_tsv_swallow_no_topics(save):
+    topics = [["1", '"ocean tides'], ["2", "wind"], ["3", 'disk 5"']]
+    path = save("".join(f"{qid}\t{query}\n" for qid, query in topics))
+    assert orf_ir.read_topics(path).to_numpy().tolist() == topics
+
+
+def test_topics_in_parquet(tmp_path):
+    pd.DataFrame(TOPICS, columns=["_id", "text"]).to_parquet(tmp_path / "topics")
+    assert orf_ir.read_topics(tmp_path / "topics").to_numpy().tolist() == TOPICS
+
+
+def test_latin_1_is_refused_with_the_cause(save):
+    with pytest.raises(orf_ir.InputError, match="line 2 is not UTF-8"):
+        orf_ir.read_topics(save("1:tides\n2:español\n".encode("latin-1")))
