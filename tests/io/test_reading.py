@@ -170,6 +170,7 @@ def test_a_bad_row_is_named_or_skipped(save, monkeypatch, row, cause, block):
         ('qid,docno,score\n1,"a,1\n1,b,2\n', "line 2: broken quoting"),
         (" qid docno score\n0 1 17 0.5\n", "header names 3 columns"),
         ("qid,docno,score,score\n1,a,1,2\n", "more than one column"),
+        ("My run,,\n,,\nqid,docno,score\n1,a,1\n", "'My run,,' comes before its header"),
         ('[{"qid": 1}]', "has no docno"),
         ('{"1": {"a": null}}', "query 1, document a"),
         ('{"1": {"a": 1', "not valid JSON"),
@@ -183,14 +184,10 @@ def test_a_file_of_another_kind_is_refused(save, content, cause):
 
 
 def test_order_is_by_score_then_rank_and_equal_rows_stay_tied(save):
-    run = orf_ir.read_run(
-        save(
-            "1 Q0 a 2 5 t\n1 Q0 b 1 5 t\n1 Q0 c 3 1 t\n1 Q0 d 3 1 t\n1 Q0 e 9 7 t\n1 Q0 f 4 -inf t\n"
-        )
-    )
-    assert list(zip(run["docno"], run["rank"], strict=True)) == list(
-        zip("ebadcf", [0, 1, 2, 3, 3, 5], strict=True)
-    )
+    rows = ["a 2 5", "b 1 5", "c 3 1", "d 3 1", "e 9 7", "f 4 -inf"]
+    run = orf_ir.read_run(save("".join(f"1 Q0 {row} t\n" for row in rows)))
+    assert list(run["docno"]) == list("ebadcf")
+    assert list(run["rank"]) == [0, 1, 2, 3, 3, 5]
 
 
 def test_a_repeated_document_counts_at_its_best_place(save):

@@ -35,15 +35,16 @@ DOCNO_NAMES = (
     "document",
 )
 LABEL_NAMES = ("label", "relevance", "rel", "grade", "judgment", "judgement", "score")
+_QUERY_COLUMN_NAMES = (*QID_NAMES, "query")
 _NAMES = {
     "run": {
-        "qid": (*QID_NAMES, "query"),
+        "qid": _QUERY_COLUMN_NAMES,
         "docno": DOCNO_NAMES,
         "score": ("score", "similarity", "sim"),
         "rank": ("rank", "position"),
     },
     "qrels": {
-        "qid": (*QID_NAMES, "query"),
+        "qid": _QUERY_COLUMN_NAMES,
         "docno": DOCNO_NAMES,
         "label": LABEL_NAMES,
         "subtopic": ("subtopic", "subtopicid", "intent", "iteration", "iter"),
@@ -85,6 +86,7 @@ _NUMBER_AND_SPACE = re.compile(r"[-+.\deE]+ ")
 
 _DELIMITERS = (",", ";", "\t", None)
 _SAMPLE_LINES = 200
+_MOST_TITLE_LINES = 3
 # A row of ids and numbers is short, so a huge line need not be split in Python to see its layout.
 _SAMPLE_LINE_BYTES = 20_000
 
@@ -188,7 +190,18 @@ def detect_layout(start: bytes, kind: Kind) -> Layout:
     layout = _layout_from_header(lines, kind)
     if layout is not None:
         return replace(layout, preamble=preamble + 1)
+    _refuse_titles(lines)
     return replace(_guess_layout(lines, kind), preamble=preamble)
+
+
+def _refuse_titles(lines: list[str]) -> None:
+    """A title above the header would be taken for a bad row of a file that has no header."""
+    for line in lines[1 : _MOST_TITLE_LINES + 1]:
+        if is_header(line):
+            raise InputError(
+                f"{lines[0][:80]!r} comes before its header row."
+                " Delete such lines, or start them with #"
+            )
 
 
 def _first_lines(data: bytes, start: int) -> list[str]:
@@ -216,19 +229,20 @@ def _usual_width(rows: Sample) -> int:
 
 def is_header(line: str) -> bool:
     """Whether a line names the columns of queries and of documents."""
-    return any(_names_ids(_split(line, delimiter), "qrels") for delimiter in _DELIMITERS)
+    splits = (_split(line, delimiter) for delimiter in _DELIMITERS)
+    return any(_names_ids(header) for header in splits)
 
 
-def _names_ids(header: list[str], kind: Kind) -> bool:
-    columns = find_columns([name.strip('"') for name in header], kind)
-    return "qid" in columns and "docno" in columns
+def _names_ids(header: list[str]) -> bool:
+    names = {plain_name(name.strip('"')) for name in header}
+    return not names.isdisjoint(_QUERY_COLUMN_NAMES) and not names.isdisjoint(DOCNO_NAMES)
 
 
 def _layout_from_header(lines: list[str], kind: Kind) -> Layout | None:
     """The layout that the first line names, or None if that line is no header."""
     for delimiter in _DELIMITERS:
         header = _split(lines[0], delimiter)
-        if not _names_ids(header, kind):
+        if not _names_ids(header):
             continue
         layout = Layout(require_columns(header, kind), len(header), delimiter, tuple(header))
         rows = [_split(line, delimiter) for line in lines[1:]] or [header]
