@@ -83,6 +83,7 @@ def test_a_field_can_be_chosen(save):
         ("<docs><doc>a</doc></docs>", "no <top>"),
         ("what is a topic\nwhy\n", "line"),
         ("1 0 a 1\n1 0 b 0\n", "qrels"),
+        ("1 tides\n2 wind\n3,solar wind\n", "line 3: '3,solar' does not look like"),
         ("qid,query\n", "no topics"),
     ],
 )

@@ -84,6 +84,8 @@ WRITTEN_QUOTES = re.compile(
 _DATA_LINE = re.compile(rb"^[ \t,;]*[^#\s,;][^\n]*", re.MULTILINE)
 _NUMBER_AND_SPACE = re.compile(r"[-+.\deE]+ ")
 
+_SAMPLED_JUDGEMENT = re.compile(r"\s*\S+\s+\S+(\s+[-+.\deE]+){3}\s*")
+
 _DELIMITERS = (",", ";", "\t", None)
 _SAMPLE_LINES = 200
 _MOST_TITLE_LINES = 3
@@ -342,7 +344,7 @@ def _unrecognised(kind: Kind, width: int, line: str) -> str:
         f"it does not look like {what}: its lines have {count(width, 'field')},"
         f" as in {line[:80]!r}."
     ]
-    if kind == "qrels" and width == 5:
+    if kind == "qrels" and _SAMPLED_JUDGEMENT.fullmatch(line):
         sentences.append(
             "Five fields are sampled judgements (prels),"
             " which need a sampling estimator such as statAP."

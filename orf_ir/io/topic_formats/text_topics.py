@@ -174,6 +174,15 @@ def _check_row(row: _Row, delimiter: str | None) -> None:
         fields = count(len(row.cells), "field")
         raise InputError(f"line {row.line}: {fields} where an id and a query belong. {_ADVICE}")
     qid = row.cells[0]
-    # Without a tab, only a digit tells an id from a query's first word.
-    if len(qid.split()) != 1 or (delimiter != "\t" and not re.search(r"\d", qid)):
+    if not _looks_like_id(qid, delimiter):
         raise InputError(f"line {row.line}: {qid!r:.60} does not look like a topic's id. {_ADVICE}")
+
+
+def _looks_like_id(text: str, delimiter: str | None) -> bool:
+    if len(text.split()) != 1:
+        return False
+    if delimiter is None and _MARK_AFTER_ID.match(text):
+        # This line has another delimiter than most, so the text includes the query's first word.
+        return False
+    # Without a tab, only a digit tells an id from a query's first word.
+    return delimiter == "\t" or re.search(r"\d", text) is not None
