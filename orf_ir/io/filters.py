@@ -106,10 +106,6 @@ class Filters:
     def changes_runs(self) -> bool:
         return self.topics is not None or self.variants is not None or self.row_filter is not None
 
-    @property
-    def any(self) -> bool:
-        return self.changes_runs
-
     def keeping_excluded(self) -> "Filters":
         return replace(self, exclude=None)
 

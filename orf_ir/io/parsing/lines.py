@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 
 from orf_ir.arrays import Bools, Ints, is_among, to_numpy, to_texts
 from orf_ir.io.parsing.cells import Cells, Selection, cut_plain
-from orf_ir.io.parsing.cells import cut_quoted_blocks as unquoted  # noqa: F401
 from orf_ir.io.parsing.layout import JOINED_ROWS_WIDTH, SPREADSHEET_ERRORS, TAG_COLUMN, Layout
 from orf_ir.io.parsing.rows import BLANK_LABELS, NUMBER_ROLES, Rows
 from orf_ir.messages import BadRowError, count

@@ -178,14 +178,6 @@ def is_frame(source: object) -> TypeGuard[DataFrame]:
     return hasattr(source, "columns")
 
 
-def column_names(table: DataFrame) -> list[str]:
-    return list(table.columns)
-
-
-def column_of(table: DataFrame, name: str) -> Series:
-    return table[name]
-
-
 def rows_from_table(table: Table, kind: Kind, skip_bad_rows: bool = False) -> Rows:
     """The rows of a DataFrame, an Arrow batch or a dict of lists."""
     names = _names_of(table)

@@ -104,7 +104,11 @@ def line_topics(text: str, first_line: int, *, ids_only: bool) -> list[Topic]:
     rows = _split_lines(lines, delimiter)
     if ids_only:
         _refuse_ids_on_one_line(lines)
-        return [Topic(line, {"qid": _first_word(cells[0])}) for line, cells in rows]
+        # Qrels repeat each id on hundreds of lines.
+        first_lines: dict[str, int] = {}
+        for row in rows:
+            first_lines.setdefault(_first_word(row.cells[0]), row.line)
+        return [Topic(line, {"qid": qid}) for qid, line in first_lines.items()]
 
     for row in rows:
         _check_row(row, delimiter)
