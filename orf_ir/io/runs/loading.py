@@ -10,7 +10,7 @@ from orf_ir.io.files import is_path, naming
 from orf_ir.io.parsing.formats import Piece, pieces
 from orf_ir.io.parsing.rows import Rows, is_frame, note_padding
 from orf_ir.io.runs.direction import with_direction
-from orf_ir.io.runs.names import FileName, Named, default_names, is_transformer, named_sources  # noqa: F401
+from orf_ir.io.runs.names import FileName, is_transformer, named_sources
 from orf_ir.io.runs.spill import Spill
 from orf_ir.io.runs.store import BATCH_ROWS, Run, RunSet, Segment
 from orf_ir.io.topics import topics_frame
