@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from orf_ir.api.feedback import add_feedback, content_of
@@ -80,7 +80,7 @@ def fuse_in_process(
     index: IndexLike | None,
     vectors: VectorsLike | None,
     finish: Callable[[Ranked], R],
-) -> Iterator[R]:
+) -> Iterable[R]:
     """Read, check and fuse runs. `fuse` and the command line differ only in their `finish`."""
     content = content_of(index, vectors)
     runs = check_fusable(filters.runs(sources))

@@ -295,10 +295,13 @@ def require_same_runs(
         )
 
 
-@lru_cache(256)  # a live query asks this on every call
-def _marked(kind: type, mark: str) -> tuple[str, ...]:
+def _find_marked(kind: type, mark: str) -> tuple[str, ...]:
     """Name the parameters of a method's class that are "per_run" or "learned"."""
     return tuple(spec.name for spec in fields(kind) if spec.metadata.get(mark))
+
+
+# A live query asks this on every call.
+_marked: Callable[[type, str], tuple[str, ...]] = lru_cache(256)(_find_marked)
 
 
 def _checked(value: object, spec: "Field[object]", what: str) -> object:
