@@ -40,14 +40,8 @@ def test_rrf_on_robust03(data):
 
 @pytest.mark.parametrize("name", SETS)
 def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
-    command = [
-        "fuse",
-        str(data / "runs" / name / "runs"),
-        "-m",
-        "copeland",
-        "-o",
-        str(tmp_path / "fused"),
-    ]
+    runs = data / "runs" / name / "runs"
+    command = ["fuse", str(runs), "-m", "copeland", "-o", str(tmp_path / "fused")]
     if name == "trec2-adhoc":
         assert main(command) == 2
         assert "input.UREKA3.gz, line 13134" in capfd.readouterr().err
@@ -58,35 +52,33 @@ def test_every_set_fuses_into_a_valid_submission(data, tmp_path, capfd, name):
 
 def test_floors_under_the_default_and_the_learned_method(data, script):
     fusion, learning = script("effectiveness.fusion"), script("effectiveness.learning")
-    rows = []
+    ten_topics = learning.Judging(topics=10, budget=None)
+    changes = {"default": [], "ten topics": [], "300 judgements": [], "copies": []}
     for one in script("common.run_sets").run_sets([*SETS, "dl21-firststage", "beir-scifact"]):
-        learned = [
-            learning.over_draws(one, depth, [learning.LearnerConstants()])[0, 0]
-            for depth in (None, 30)
-        ]
-        rows.append(
-            [
-                one.change("oiq_copula")[0],
-                *learned,
-                *fusion.cost_of_copies(one, ["oiq_copula"], 0.25),
-            ]
-        )
-    assert (np.mean(rows, axis=0) >= [0.03, 0.07, 0.06, -0.01]).all(), np.mean(rows, axis=0)
-    assert (np.min(rows, axis=0)[:3] >= [-0.02, 0, -0.01]).all(), np.min(rows, axis=0)
+        changes["default"].append(one.change("oiq_copula")[0])
+        changes["ten topics"].append(learning.shipped_change(one, ten_topics)[0])
+        changes["300 judgements"].append(learning.shipped_change(one, learning.RECIPE)[0])
+        changes["copies"].extend(fusion.cost_of_copies(one, ["oiq_copula"], 0.25))
+    least_means = {"default": 0.03, "ten topics": 0.07, "300 judgements": 0.07, "copies": -0.01}
+    for name, floor in least_means.items():
+        assert np.mean(changes[name]) >= floor, name
+    for name, floor in {"default": -0.02, "ten topics": 0, "300 judgements": -0.01}.items():
+        assert min(changes[name]) >= floor, name
     assert fusion.short_lists(["oiq_copula"])[0, 0, 0] > -0.02
+
+
+def test_floors_under_the_weights_with_no_labels(data, script):
+    protocol, experiment = script("common.hybrids"), script("effectiveness.hybrids")
+    pairs = protocol.pairs()
+    measured = np.array([experiment.fitted(pair, experiment.BOTH) for pair in pairs])
+    assert (protocol.change_against_rrf(pairs, measured) >= [0.155, 0.08]).all()
+    assert (measured[:, 1] >= [0.99 * pair.best_input[1] for pair in pairs]).all()
 
 
 def test_a_budget_finds_more_than_a_depth_pool(data, script):
     pooling = script("effectiveness.pools")
-    assert (
-        np.mean(
-            [
-                pooling.yields(one)["gain"]
-                for one in script("common.run_sets").run_sets(pooling.OFFICIAL)
-            ]
-        )
-        > 0.2
-    )
+    campaigns = script("common.run_sets").run_sets(pooling.OFFICIAL)
+    assert np.mean([pooling.yields(one)["gain"] for one in campaigns]) > 0.2
 
 
 def test_compare_agrees_with_pt_experiment(data):

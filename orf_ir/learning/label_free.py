@@ -21,7 +21,7 @@ from orf_ir.messages import InputError, note, progress
 from orf_ir.threads import in_threads
 
 # What a unit of each figure adds to the logarithm of a run's weight.
-# They are chosen by python -m scripts.effectiveness.hybrids --constants.
+# They are chosen by python -m scripts.effectiveness.hybrids.
 COEFFICIENTS = Evidence(term_coherence=12, term_support=24, vector_coherence=5, vector_support=8)
 
 LEAST_TOPICS = 10

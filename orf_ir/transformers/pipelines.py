@@ -150,9 +150,3 @@ def _learner_places(
             " with an ICMFeedback after it"
         )
     return set(feedback_after)
-
-
-def qrels_for(topics: pd.DataFrame, qrels: QrelsLike) -> object:
-    from orf_ir.transformers import fitting
-
-    return fitting.qrels_for(topics, qrels)

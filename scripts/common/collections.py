@@ -1,4 +1,4 @@
-"""A test collection in a folder: docs.jsonl (or docs.jsonl.gz), topics.tsv, qrels.txt, runs/, and perhaps vectors."""
+"""The test collections in ORF_IR_DATA/collections."""
 
 import json
 import os
@@ -16,6 +16,8 @@ import orf_ir
 
 @dataclass(frozen=True)
 class Collection:
+    """A folder with docs.jsonl (perhaps compressed), topics.tsv, qrels.txt, runs/ and vectors."""
+
     folder: Path
 
     @property
@@ -23,8 +25,7 @@ class Collection:
         return self.folder.name
 
     def documents(self) -> Iterator[dict[str, str]]:
-        with xopen(self._file("docs.jsonl*"), encoding="utf-8") as lines:
-            yield from (json.loads(line) for line in lines if line.strip())
+        return read_documents(self._file("docs.jsonl*"))
 
     @cached_property
     def topics(self) -> pd.DataFrame:
@@ -39,9 +40,8 @@ class Collection:
         return orf_ir.TermIndex.from_documents(self.documents())
 
     @cached_property
-    def vectors(
-        self,
-    ) -> "orf_ir.Vectors":  # in quotes, since the benchmark loads this under a release without it
+    def vectors(self) -> "orf_ir.Vectors":
+        # The type is in quotes, since the benchmark loads this module under an earlier release.
         return orf_ir.Vectors(self._file("docs.jsonl*"), self._file("doc_vectors.npy"))
 
     @cached_property
@@ -54,27 +54,27 @@ class Collection:
 
     def run(self, name: str) -> pd.DataFrame:
         """The run `runs/NAME.*`, with a `query` column."""
-        return orf_ir.read_run(self._file(f"runs/{name}.*")).merge(
-            self.topics[["qid", "query"]], on="qid"
-        )
+        run = orf_ir.read_run(self._file(f"runs/{name}.*"))
+        return run.merge(self.topics[["qid", "query"]], on="qid")
 
     def _file(self, pattern: str) -> Path:
-        if not (found := sorted(self.folder.glob(pattern))):
+        found = sorted(self.folder.glob(pattern))
+        if not found:
             raise orf_ir.InputError(f"{self.folder} has no {pattern}")
         return found[0]
 
 
+def read_documents(path: Path) -> Iterator[dict[str, str]]:
+    with xopen(path, encoding="utf-8") as lines:
+        yield from (json.loads(line) for line in lines if line.strip())
+
+
 def data_folder() -> Path:
     if not os.environ.get("ORF_IR_DATA"):
-        raise SystemExit(
-            "Set ORF_IR_DATA to the folder that holds runs/, collections/ and similarity/."
-        )
+        raise SystemExit("Set ORF_IR_DATA to the folder that holds the experiments' data.")
     return Path(os.environ["ORF_IR_DATA"])
 
 
 def collections() -> list[Collection]:
-    return [
-        Collection(folder)
-        for folder in sorted((data_folder() / "collections").iterdir())
-        if folder.is_dir()
-    ]
+    folders = sorted((data_folder() / "collections").iterdir())
+    return [Collection(folder) for folder in folders if folder.is_dir()]

@@ -4,19 +4,17 @@ Every ranking is cut at 100 documents. A change is averaged over the pairs of a 
 and then over the collections, so that a collection with four pairs counts once.
 """
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from xopen import xopen
 
 import orf_ir
 from orf_ir.arrays import Floats
-from scripts.common.collections import data_folder
+from scripts.common.collections import data_folder, read_documents
 from scripts.common.reporting import percent
 
 DEPTH = 100
@@ -93,19 +91,14 @@ class Hybrid:
         return np.max([self.measure(run) for run in self.runs.values()], axis=0)
 
 
-def _documents(path: Path) -> Iterator[dict[str, str]]:
-    with xopen(path, encoding="utf-8") as lines:
-        yield from (json.loads(line) for line in lines if line.strip())
-
-
 @cache
 def _texts(path: Path) -> dict[str, str]:
-    return {document["docno"]: document["text"] for document in _documents(path)}
+    return {document["docno"]: document["text"] for document in read_documents(path)}
 
 
 @cache
 def _index(path: Path) -> orf_ir.TermIndex:
-    return orf_ir.TermIndex.from_documents(_documents(path))
+    return orf_ir.TermIndex.from_documents(read_documents(path))
 
 
 def pairs() -> list[Hybrid]:
@@ -122,6 +115,20 @@ def pairs() -> list[Hybrid]:
         )
         for row in listed.to_dict("records")
     ]
+
+
+def with_every_run() -> list[Hybrid]:
+    """All the runs of each collection that has three or more, with MiniLM's vectors."""
+    by_collection: dict[str, list[Hybrid]] = {}
+    for pair in pairs():
+        by_collection.setdefault(pair.collection, []).append(pair)
+    hybrids = []
+    for own in by_collection.values():
+        if len(own) > 1:
+            names = ("bm25", *(pair.run_names[1] for pair in own))
+            with_minilm = next(pair for pair in own if "e5" not in pair.run_names)
+            hybrids.append(replace(with_minilm, run_names=names))
+    return hybrids
 
 
 def collection_means(hybrids: Sequence[Hybrid], values: Floats) -> Floats:

@@ -1,23 +1,27 @@
-"""The tables that the scripts print for docs/results.md, and the choice of settings with a family left out."""
+"""The tables that the scripts print, and the choice of settings with one family left out."""
 
 from collections.abc import Iterable, Mapping
 from itertools import product
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from orf_ir.reports.report import Records
 
+Value = TypeVar("Value")
 
-def print_rows(rows: Iterable[Mapping[str, Any]], title: str = "") -> None:
-    print(
-        f"### {title}\n\n" * bool(title) + Records(list(map(dict, rows))).render("markdown"),
-        flush=True,
-    )
+
+def print_rows(rows: Iterable[Mapping[str, object]], title: str = "") -> None:
+    """Print a Markdown table, whose columns are the rows' keys."""
+    table = Records([dict(row) for row in rows]).render("markdown")
+    if title:
+        print(f"### {title}\n")
+    print(table, flush=True)
 
 
 def print_frame(title: str, table: pd.DataFrame) -> None:
+    """Print a frame, with `title` above the column of its index."""
     print_rows(table.astype(str).rename_axis(title).reset_index().to_dict("records"))
 
 
@@ -26,22 +30,38 @@ def percent(change: float) -> str:
 
 
 def summary(changes: np.ndarray, unit: str) -> dict[str, str]:
-    """From relative changes, with a row for each family or collection and a column each for AP and nDCG@10."""
+    """The cells of one system's row.
+
+    Args:
+        changes: relative changes, with a row for each family and columns for AP and nDCG@10.
+        unit: what the rows are called, such as "families" or "collections".
+    """
+    ap, ndcg = changes[:, 0], changes[:, 1]
     return {
-        "AP": percent(changes[:, 0].mean()),
-        "nDCG@10": percent(changes[:, 1].mean()),
-        "worst AP": percent(changes[:, 0].min()),
-        f"{unit} lost": f"{np.count_nonzero(changes[:, 0] < 0)} of {len(changes)}",
+        "AP": percent(ap.mean()),
+        "nDCG@10": percent(ndcg.mean()),
+        "worst AP": percent(ap.min()),
+        f"{unit} lost": f"{np.count_nonzero(ap < 0)} of {len(changes)}",
     }
 
 
-def grid(**options: Iterable[Any]) -> list[dict[str, Any]]:
+def grid(**options: Iterable[Value]) -> list[dict[str, Value]]:
+    """Every combination of the options' values."""
     return [dict(zip(options, values, strict=True)) for values in product(*options.values())]
 
 
-def left_out(changes: np.ndarray) -> np.ndarray:
-    """From settings × families × measures: each family under the setting with the best sum of measures on the rest."""
+def chosen_on_the_others(changes: np.ndarray) -> np.ndarray:
+    """For each family, the setting whose measures have the highest sum on all the other families.
+
+    Args:
+        changes: settings × families × measures.
+    """
     totals = changes.sum(axis=2)
-    return changes[
-        (totals.sum(axis=1, keepdims=True) - totals).argmax(axis=0), np.arange(changes.shape[1])
-    ]
+    on_the_others = totals.sum(axis=1, keepdims=True) - totals
+    return on_the_others.argmax(axis=0)
+
+
+def left_out(changes: np.ndarray) -> np.ndarray:
+    """Families × measures: each family's changes under the setting that was chosen without it."""
+    families = np.arange(changes.shape[1])
+    return changes[chosen_on_the_others(changes), families]

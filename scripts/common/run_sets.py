@@ -1,13 +1,13 @@
-"""The run sets in ORF_IR_DATA, pooled once so that many methods can be measured on them quickly."""
+"""The sets of runs in ORF_IR_DATA, pooled once so that many methods can be measured quickly."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import parse_measures
@@ -19,6 +19,7 @@ from orf_ir.io.runs.coverage import judged_part
 from orf_ir.io.runs.loading import load_runs
 from orf_ir.io.runs.store import RunSet
 from orf_ir.learning.fitting import judged_pools, measure_method
+from orf_ir.type_aliases import RunsLike
 from scripts.common.collections import data_folder
 
 DEPTH = 1000
@@ -26,11 +27,13 @@ DEPTH = 1000
 
 @dataclass(frozen=True)
 class BenchSet:
+    """Runs and their qrels. The sets of one family, such as one benchmark's tasks, count once."""
+
     name: str
     family: str
     least_relevant: int
     qrels: Qrels
-    source: Any  # a folder of runs, or {name: run}
+    source: RunsLike
 
     @classmethod
     def at(cls, folder: Path, family: str = "", least_relevant: int = 1) -> "BenchSet":
@@ -59,32 +62,33 @@ class BenchSet:
 
     def per_topic(self, method: str | Method) -> np.ndarray:
         """AP and nDCG@10 × topics."""
-        return measure_method(
-            as_method(method).for_runs(self.runs.names), self.pools, self.evaluator, DEPTH
-        )
+        bound = as_method(method).for_runs(self.runs.names)
+        return measure_method(bound, self.pools, self.evaluator, DEPTH)
 
-    def change(self, method: str | Method, topics: Any = slice(None)) -> np.ndarray:
-        """In AP and nDCG@10, against RRF."""
+    def change(self, method: str | Method, topics: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The relative change in AP and in nDCG@10 against RRF, on some of the topics."""
         return self.per_topic(method)[:, topics].mean(axis=1) / self.rrf[:, topics].mean(axis=1) - 1
 
 
 def run_sets(names: Iterable[str] = ()) -> Iterator[BenchSet]:
+    """The named sets, or by default all of them."""
     listed = pd.read_csv(data_folder() / "sets.tsv", sep="\t", index_col="set")
     for name, (family, least_relevant) in listed.loc[list(names) or listed.index].iterrows():
         yield BenchSet.at(data_folder() / "runs" / name, family, least_relevant)
 
 
 def by_family(
-    sets: Iterable[BenchSet], measure: Callable[[BenchSet], Any]
+    sets: Iterable[BenchSet], measure: Callable[[BenchSet], ArrayLike | None]
 ) -> dict[str, np.ndarray]:
-    """Means within each family, so that twelve tasks of one benchmark count once. None leaves a set out."""
-    families: dict[str, list[Any]] = {}
+    """Each family's mean of `measure` over its sets. A set for which it is None is left out."""
+    families: dict[str, list[ArrayLike]] = {}
     for one in sets:
-        if (values := measure(one)) is not None:
+        values = measure(one)
+        if values is not None:
             families.setdefault(one.family, []).append(values)
     return {family: np.mean(values, axis=0) for family, values in families.items()}
 
 
 def stacked(families: dict[str, np.ndarray]) -> np.ndarray:
-    """Methods × families × measures."""
+    """Turn each family's methods × measures into one array of methods × families × measures."""
     return np.stack(list(families.values()), axis=-2)

@@ -1,9 +1,10 @@
-"""oiq_learned from a few judgements, against RRF on topics that it has not seen, on the run sets in ORF_IR_DATA."""
+"""Learning from a few judgements, measured against RRF on topics that the learner has not seen."""
 
 import argparse
 import warnings
 from collections.abc import Sequence
-from itertools import product
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,172 +12,205 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import orf_ir
-from orf_ir.fusion.driver import fuse_runs
+from orf_ir.arrays import Floats, Ints, to_numpy
+from orf_ir.evaluation.measuring import measure_runs
+from orf_ir.evaluation.pooling import choose_among
 from orf_ir.fusion.methods.learned import LearnerConstants, OIQLearned, examples_of, learn
+from orf_ir.fusion.training import JudgedPool
 from orf_ir.io.qrels import Qrels, load_qrels
-from orf_ir.io.runs.frames import frame_of, joined, ranked_columns
+from orf_ir.io.runs.frames import frame_of
 from orf_ir.learning.fitting import Learner, judged_pools
-from scripts.common.collections import collections
-from scripts.common.reporting import left_out, percent, print_rows, summary
-from scripts.common.run_sets import BenchSet, by_family, run_sets, stacked
+from scripts.common.collections import Collection, collections
+from scripts.common.reporting import grid, left_out, percent, print_rows, summary
+from scripts.common.run_sets import DEPTH, BenchSet, by_family, run_sets, stacked
 
 PLOT = Path(__file__).parents[2] / "docs" / "learning-curve.svg"
-DRAWS, TOPICS, JUDGED_DEPTH = 5, 10, 30
-CURVE = (1, 2, 3, 5, 10, 20)
-PENALTIES, UNJUDGED = (0.05, 0.15, 0.5), (0, 0.1, 0.3)
+DRAWS = 5
+CURVE_BUDGETS = (30, 60, 150, 300, 600)
+RIVALS = ("convex", "rrf")
+SETTINGS = [
+    LearnerConstants(**values)
+    for values in grid(
+        fixed_penalty=(0.15, 0.5), adaptive_penalty=(0.15, 0.6), unjudged=(0.01, 0.1)
+    )
+]
 
 
+@dataclass(frozen=True)
+class Judging:
+    """How the training labels come about.
+
+    Attributes:
+        topics: how many topics are for training; None means half of the set's.
+        budget: how many documents `pool` chooses on them; None means all their judgements.
+    """
+
+    topics: int | None
+    budget: int | None
+
+
+RECIPE = Judging(topics=None, budget=300)
+JUDGINGS = {
+    "300 judgements over half of the topics": RECIPE,
+    "300 judgements over ten topics": Judging(topics=10, budget=300),
+    "all the judgements of ten topics": Judging(topics=10, budget=None),
+}
+
+
+@dataclass(frozen=True)
 class Draw:
-    """Random training topics of a set, with all their judgements or only those of the default's first documents."""
+    """Random training topics of a set, and the places of its other topics."""
 
-    def __init__(self, one: BenchSet, n_topics: int, seed: int, depth: int | None) -> None:
-        places = np.random.default_rng([seed, len(one.qrels)]).permutation(len(one.qrels))
-        self.set, self.unseen, qrels = (
-            one,
-            places[n_topics:],
-            one.qrels.at(np.sort(places[:n_topics])),
-        )
-        runs = one.runs.only(qrels.qids)
-        if depth is not None:
-            qrels = self._judged(
-                qrels, joined(fuse_runs(runs, "oiq_copula", depth, ranked_columns))
-            )
-        self.pools = judged_pools(runs, qrels)
+    run_set: BenchSet
+    training: list[JudgedPool]
+    unseen: Ints
 
-    @staticmethod
-    def _judged(qrels: Qrels, top: dict) -> Qrels:
-        """The campaign's labels stand in for an assessor. What the campaign left unjudged is not relevant."""
-        encoded = top["qid"].dictionary_encode()
-        labels = qrels.labels_of(encoded.dictionary, np.asarray(encoded.indices), top["docno"])
-        return load_qrels(
-            frame_of({"qid": top["qid"], "docno": top["docno"], "label": np.nan_to_num(labels)})
-        )
+    @classmethod
+    def of(cls, run_set: BenchSet, judging: Judging, seed: int) -> "Draw":
+        n_topics = len(run_set.qrels)
+        places = np.random.default_rng([seed, n_topics]).permutation(n_topics)
+        n_training = judging.topics or n_topics // 2
+        qrels = run_set.qrels.at(np.sort(places[:n_training]))
+        if judging.budget is not None:
+            qrels = pooled_qrels(run_set, qrels, judging.budget, seed)
+        training = judged_pools(run_set.runs.only(qrels.qids), qrels)
+        return cls(run_set, training, places[n_training:])
 
-    def learned(self, constants: LearnerConstants = LearnerConstants()) -> np.ndarray:
-        examples = [examples_of(judged.pool, judged.labels) for judged in self.pools]
-        labels = np.concatenate([judged.qrels.labels for judged in self.pools])
-        return self.set.change(
-            OIQLearned(table=learn(examples, labels, self.set.least_relevant, constants)),
-            self.unseen,
-        )
+    def learned(self, settings: Sequence[LearnerConstants]) -> list[Floats]:
+        """The change that oiq_learned brings under each of the settings."""
+        examples = [examples_of(judged.pool, judged.labels) for judged in self.training]
+        labels = np.concatenate([judged.qrels.labels for judged in self.training])
+        changes = []
+        for constants in settings:
+            table = learn(examples, labels, self.run_set.least_relevant, constants)
+            changes.append(self.run_set.change(OIQLearned(table=table), self.unseen))
+        return changes
 
-    def tuned(self, method: str) -> np.ndarray:
+    def tuned(self, method: str) -> Floats:
+        learner = Learner.of(method, self.run_set.measures[0])
         try:
-            fitted = Learner.of(method, self.set.measures[0]).fit(self.pools, self.set.runs.names)
-        except orf_ir.InputError:  # nothing relevant was found
-            return self.set.change(method, self.unseen)
-        return self.set.change(fitted, self.unseen)
+            fitted = learner.fit(self.training, self.run_set.runs.names)
+        except orf_ir.InputError:  # Nothing relevant was found, so the method stays as it is.
+            fitted = learner.method
+        return self.run_set.change(fitted, self.unseen)
 
 
-def over_draws(
-    one: BenchSet, depth: int | None, grid: Sequence[LearnerConstants], rivals: Sequence[str] = ()
-) -> np.ndarray:
-    draws = [Draw(one, TOPICS, seed, depth) for seed in range(DRAWS)]
-    return np.mean([[*map(draw.learned, grid), *map(draw.tuned, rivals)] for draw in draws], axis=0)
+def pooled_qrels(run_set: BenchSet, qrels: Qrels, budget: int, seed: int) -> Qrels:
+    """What `pool --budget` chooses on the topics of `qrels`, with the campaign as the assessor.
+
+    A document that the campaign left unjudged is not relevant.
+    """
+    qids, docnos = choose_among(run_set.runs.only(qrels.qids), None, budget, "compare", seed)
+    encoded = qids.dictionary_encode()
+    labels = qrels.labels_of(encoded.dictionary, to_numpy(encoded.indices), docnos)
+    return load_qrels(frame_of({"qid": qids, "docno": docnos, "label": np.nan_to_num(labels)}))
 
 
-def table() -> None:
-    rows, rivals = [], ["convex", "rrf"]
-    for judged, depth in (("ten topics", None), ("300 judgements", JUDGED_DEPTH)):
-        grid = [
-            LearnerConstants(*values)
-            for values in product(PENALTIES, UNJUDGED if depth else [LearnerConstants().unjudged])
-        ]
-        changes = stacked(by_family(run_sets(), lambda one: over_draws(one, depth, grid, rivals)))  # noqa: B023
-        results = {
-            "oiq_learned, each family left out": left_out(changes[: len(grid)]),
-            "oiq_learned, as shipped": changes[grid.index(LearnerConstants())],
-            **{
-                f"{name}, tuned": own
-                for name, own in zip(rivals, changes[len(grid) :], strict=True)
-            },
+def draws(run_set: BenchSet, judging: Judging) -> list[Draw]:
+    return [Draw.of(run_set, judging, seed) for seed in range(DRAWS)]
+
+
+def shipped_change(run_set: BenchSet, judging: Judging) -> Floats:
+    """The change that oiq_learned brings with its own constants, as a mean over the draws."""
+    changes = [draw.learned([LearnerConstants()])[0] for draw in draws(run_set, judging)]
+    return np.mean(changes, axis=0)
+
+
+def changes_of_systems(run_set: BenchSet, judging: Judging, rivals: Sequence[str]) -> Floats:
+    """Systems × measures: each of the settings, each rival, the default, and the best input."""
+    inputs = measure_runs(run_set.runs, run_set.evaluator, DEPTH).values
+    rows = []
+    for draw in draws(run_set, judging):
+        rrf = run_set.rrf[:, draw.unseen].mean(axis=1)
+        best_input = inputs[:, :, draw.unseen].mean(axis=2).max(axis=0) / rrf - 1
+        default = run_set.change("oiq_copula", draw.unseen)
+        rows.append([*draw.learned(SETTINGS), *map(draw.tuned, rivals), default, best_input])
+    return np.mean(rows, axis=0)
+
+
+def print_table() -> None:
+    rows = []
+    for description, judging in JUDGINGS.items():
+        rivals = RIVALS if judging == RECIPE else ()
+        measure = partial(changes_of_systems, judging=judging, rivals=rivals)
+        changes = stacked(by_family(run_sets(), measure))
+        systems = {
+            "oiq_learned, each family left out": left_out(changes[: len(SETTINGS)]),
+            "oiq_learned, as shipped": changes[SETTINGS.index(LearnerConstants())],
         }
-        rows += [
-            {"learned from": judged, "method": name, **summary(own, "families")}
-            for name, own in results.items()
-        ]
+        others = [*(f"{name}, tuned" for name in rivals), "the default", "the best single input"]
+        systems |= dict(zip(others, changes[len(SETTINGS) :], strict=True))
+        for name, own in systems.items():
+            rows.append({"learned from": description, "system": name, **summary(own, "families")})
     print_rows(rows)
 
 
-def curve() -> None:
-    def gains(one: BenchSet) -> np.ndarray:
-        draws = [
-            [Draw(one, size, seed, JUDGED_DEPTH).learned() for seed in range(DRAWS)]
-            for size in CURVE
-        ]
-        return np.array([one.change("oiq_copula"), *np.mean(draws, axis=1)])
+def print_and_draw_curve() -> None:
+    def changes_by_budget(run_set: BenchSet) -> Floats:
+        learned = [shipped_change(run_set, Judging(None, budget)) for budget in CURVE_BUDGETS]
+        return np.array([run_set.change("oiq_copula"), *learned])
 
-    changes, judgements = (
-        100 * stacked(by_family(run_sets(), gains)),
-        JUDGED_DEPTH * np.array([0, *CURVE]),
-    )
+    budgets = (0, *CURVE_BUDGETS)
+    changes = stacked(by_family(run_sets(), changes_by_budget))
     print_rows(
-        {"judgements": int(n), **summary(own / 100, "families")}
-        for n, own in zip(judgements, changes, strict=True)
+        {"judgements": budget, **summary(own, "families")}
+        for budget, own in zip(budgets, changes, strict=True)
     )
+    draw_curve(budgets, ap=100 * changes[:, :, 0], ndcg=100 * changes[:, :, 1])
+
+
+def draw_curve(budgets: Sequence[int], ap: Floats, ndcg: Floats) -> None:
+    """Plot gains in per cent, which are given as budgets × families."""
     figure = Figure(figsize=(6, 3.4), layout="constrained")
     axes = figure.subplots()
     axes.axhline(0, color="grey", linewidth=0.8)
-    axes.fill_between(
-        judgements, *np.percentile(changes[..., 0], [25, 75], axis=1), alpha=0.15, linewidth=0
-    )
-    axes.plot(
-        judgements,
-        changes[..., 0].mean(axis=1),
-        "o-",
-        label="AP (shaded: the middle half of the families)",
-    )
-    axes.plot(judgements, changes[..., 1].mean(axis=1), "s-", label="nDCG@10")
-    axes.set(
-        xlabel=f"judgements, {JUDGED_DEPTH} for each topic",
-        ylabel="gain over RRF on other topics (%)",
-    )
+    low, high = np.percentile(ap, [25, 75], axis=1)
+    axes.fill_between(budgets, low, high, alpha=0.15, linewidth=0)
+    axes.plot(budgets, ap.mean(axis=1), "o-", label="AP (shaded: the middle half of the families)")
+    axes.plot(budgets, ndcg.mean(axis=1), "s-", label="nDCG@10")
+    axes.set(xlabel="judgements", ylabel="gain over RRF on other topics (%)")
     axes.legend(frameon=False, loc="upper left")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(PLOT, metadata={"Date": None, "Creator": None})
 
 
-def weak_feature() -> None:
-    """OIQReranker on BM25's score and each document's place in its file, fitted in two folds; against BM25's AP."""
-    rows, columns = [], ["score", "place"]
-    for collection in collections():
-        places, bm25 = (
-            {one["docno"]: at for at, one in enumerate(collection.documents())},
-            collection.run("bm25"),
-        )
-        results, fold = bm25.assign(place=bm25["docno"].map(places)), bm25["qid"].factorize()[0] % 2
-        held_out = (
-            orf_ir.OIQReranker(columns).fit(results[fold != at], collection.qrels)(
-                results[fold == at]
-            )
-            for at in (0, 1)
-        )
-        runs = {
-            "equal weights": orf_ir.OIQReranker(columns)(results),
-            "fitted": pd.concat(held_out),
-        }
-        changes = {
-            name: collection.measure(run)[0] / collection.measure(bm25)[0] - 1
-            for name, run in runs.items()
-        }
-        rows.append(
-            {"collection": collection.name}
-            | {name: percent(change) for name, change in changes.items()}
-        )
-    print_rows(rows)
+def weak_feature_row(collection: Collection) -> dict[str, str]:
+    """The change in AP when OIQReranker gets BM25's score and each document's place in its file."""
+    columns = ["score", "place"]
+    places = {document["docno"]: place for place, document in enumerate(collection.documents())}
+    bm25 = collection.run("bm25")
+    results = bm25.assign(place=bm25["docno"].map(places))
+
+    topic_numbers, _ = results["qid"].factorize()
+    held_out = []
+    for fold in (0, 1):
+        in_fold = topic_numbers % 2 == fold
+        reranker = orf_ir.OIQReranker(columns).fit(results[~in_fold], collection.qrels)
+        held_out.append(reranker(results[in_fold]))
+
+    def change(run: pd.DataFrame) -> str:
+        return percent(collection.measure(run)[0] / collection.measure(bm25)[0] - 1)
+
+    return {
+        "collection": collection.name,
+        "equal weights": change(orf_ir.OIQReranker(columns)(results)),
+        "fitted": change(pd.concat(held_out)),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--curve", action="store_true", help=f"vary the number of judgements, and draw {PLOT.name}"
-    )
-    parser.add_argument(
-        "--weak-feature", action="store_true", help="fit OIQReranker with a useless feature"
-    )
-    warnings.simplefilter("ignore", orf_ir.Note)
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--curve", action="store_true", help=f"vary the budget; draw {PLOT.name}")
+    choice.add_argument("--weak-feature", action="store_true", help="fit OIQReranker")
     arguments = parser.parse_args()
-    (curve if arguments.curve else weak_feature if arguments.weak_feature else table)()
+    warnings.simplefilter("ignore", orf_ir.Note)
+    if arguments.curve:
+        print_and_draw_curve()
+    elif arguments.weak_feature:
+        print_rows(map(weak_feature_row, collections()))
+    else:
+        print_table()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints, offsets_of, positions_within
+from orf_ir.arrays import Bools, Floats, Ints, offsets_of, positions_within
 from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.training import Tabled, Training
 from orf_ir.information.copula import Adaptive
@@ -17,8 +17,10 @@ from orf_ir.ordering import best_first
 
 _KEPT_DEFAULT = 2.0  # The weight of the default's score, which a model always keeps.
 _TRAINING_DEPTH = 300
-# Judging was shallow if most of the judgements are among each query's best few candidates.
-_SHALLOW_DEPTH = 50
+# A document is near the top if it is this high under the default, or this high in some run.
+# Judging was shallow if most of the judgements are of such documents.
+_NEAR_TOP_OF_DEFAULT = 50
+_NEAR_TOP_OF_RUN = 10
 _SHALLOW_SHARE = 0.8
 _LEAST_LOGIT = -500  # Below this, the exponential would underflow.
 
@@ -27,12 +29,15 @@ class LearnerConstants(NamedTuple):
     """The learner's constants, which python -m scripts.effectiveness.learning chooses.
 
     Attributes:
-        penalty: the cost of departing from the prior. It is scaled by the root of the run count.
+        fixed_penalty: the cost of fixed weights that depart from the prior. It is scaled by the
+            root of the number of runs.
+        adaptive_penalty: the same for the adaptive weights.
         unjudged: after shallow judging, how far an unjudged document counts as not relevant.
     """
 
-    penalty: float = 0.15
-    unjudged: float = 0.1
+    fixed_penalty: float = 0.15
+    adaptive_penalty: float = 0.6
+    unjudged: float = 0.01
 
 
 @dataclass(frozen=True)
@@ -84,12 +89,14 @@ class Examples(NamedTuple):
         features: documents × 2 × runs, what the fixed and the adaptive weights multiply.
         default: the square of each document's score under the default.
         labels: each document's label, or NaN if it is unjudged.
+        near_top: which documents shallow judging could have reached.
         sizes: the number of documents of each query.
     """
 
     features: Floats
     default: Floats
     labels: Floats
+    near_top: Bools
     sizes: Ints
 
     @classmethod
@@ -101,16 +108,19 @@ def examples_of(rankings: Rankings, labels: Floats, depth: int = _TRAINING_DEPTH
     """Turn rankings, and a label for each of their documents, into training examples."""
     default = Adaptive(rankings, np.ones(rankings.n_runs))
     scores = rankings.sum(rankings.spread(default.shares) * default.squares)
-    best = _best_documents(rankings, scores, depth)
+    high_in_a_run = rankings.largest(1 / rankings.ranks) >= 1 / _NEAR_TOP_OF_RUN
+    best = _best_documents(rankings, scores, depth, also=high_in_a_run & ~np.isnan(labels))
     query = rankings.query[best]
     squares = rankings.dense(default.squares, 0.0)[:, best].T
     relative_weights = (default.shares * _runs_present(rankings)).T[query]
     features = np.stack([squares, squares * relative_weights], axis=1)
-    return Examples(features, scores[best], labels[best], np.bincount(query))
+    sizes = np.bincount(query)
+    near_top = high_in_a_run[best] | (positions_within(sizes) < _NEAR_TOP_OF_DEFAULT)
+    return Examples(features, scores[best], labels[best], near_top, sizes)
 
 
-def _best_documents(rankings: Rankings, scores: Floats, depth: int) -> Ints:
-    """At most `depth` documents of each query, best first, and at least one.
+def _best_documents(rankings: Rankings, scores: Floats, depth: int, also: Bools) -> Ints:
+    """Each query's best `depth` documents and those that `also` marks, best first.
 
     A tie across the cut stays out, so that the numbering of the documents cannot matter.
     """
@@ -120,7 +130,7 @@ def _best_documents(rankings: Rankings, scores: Floats, depth: int) -> Ints:
     threshold = np.where(rankings.sizes > depth, scores[first_past_cut], -np.inf)
     above_cut = scores[order] > threshold[rankings.query]
     is_first = positions_within(rankings.sizes) == 0
-    return order[above_cut | is_first]
+    return order[above_cut | is_first | also[order]]
 
 
 def learn(
@@ -157,7 +167,7 @@ def learn(
         irrelevance=_irrelevance(examples, all_labels, min_label, constants.unjudged),
         sizes=examples.sizes,
         prior=shares[order],
-        penalty=constants.penalty * n_runs**0.5,
+        penalties=np.array([constants.fixed_penalty, constants.adaptive_penalty]) * n_runs**0.5,
     )
     table: Floats = np.empty((n_runs, 2))
     table[order] = loss.minimum().T
@@ -182,8 +192,7 @@ def _with_tilt(table: Floats, shares: Floats, kept_default: float) -> Floats:
 def _irrelevance(examples: Examples, all_labels: Floats, min_label: int, unjudged: float) -> Floats:
     """How far each document counts as not relevant."""
     is_unjudged = np.isnan(examples.labels)
-    near_top = positions_within(examples.sizes) < _SHALLOW_DEPTH
-    judged_near_top = np.count_nonzero(near_top & ~is_unjudged)
+    judged_near_top = np.count_nonzero(examples.near_top & ~is_unjudged)
     # Qrels that name only relevant documents say that the others are not.
     names_irrelevant = (all_labels < min_label).any()
     shallow = names_irrelevant and judged_near_top >= _SHALLOW_SHARE * len(all_labels)
@@ -205,13 +214,13 @@ class _Loss:
         irrelevance: Floats,
         sizes: Ints,
         prior: Floats,
-        penalty: float,
+        penalties: Floats,
     ) -> None:
         self._features = features
         self._base = base
         self._irrelevance = irrelevance
         self._prior = prior
-        self._penalty = penalty
+        self._penalties = penalties[:, np.newaxis]
         self._query = np.repeat(np.arange(len(sizes)), sizes)
         self._starts = offsets_of(sizes)[:-1]
         self._targets = self._importance(gains)
@@ -243,9 +252,8 @@ class _Loss:
 
     def _value_and_gradient(self, weights: Floats) -> tuple[float, Floats]:
         misfit, misfit_gradient = self._misfit(weights)
-        departure, departure_gradient = self._departure(weights.reshape(2, -1))
-        value = misfit + self._penalty * departure
-        return value, misfit_gradient + self._penalty * departure_gradient.ravel()
+        penalty, penalty_gradient = self._penalty(weights.reshape(2, -1))
+        return misfit + penalty, misfit_gradient + penalty_gradient.ravel()
 
     def _misfit(self, weights: Floats) -> tuple[float, Floats]:
         logits = self._features @ weights + self._base
@@ -259,11 +267,11 @@ class _Loss:
         slopes = odds * (pressure + self._irrelevance * self._query_total(pressure)) - self._targets
         return float(value), slopes @ self._features
 
-    def _departure(self, rows: Floats) -> tuple[float, Floats]:
+    def _penalty(self, rows: Floats) -> tuple[float, Floats]:
         """The squared distance of each row of weights from its total, shared as the prior is."""
         excess = rows - rows.sum(axis=1, keepdims=True) * self._prior
         gradient = 2 * (excess - (excess @ self._prior)[:, None])
-        return float(np.sum(excess**2)), gradient
+        return float(np.sum(self._penalties * excess**2)), self._penalties * gradient
 
     def _query_total(self, values: Floats) -> Floats:
         """For each document, the sum of the values of its query."""
