@@ -7,6 +7,7 @@ from dataclasses import fields
 import pandas as pd
 import pyterrier as pt
 
+from orf_ir.fusion.adding_feedback import followed_by_feedback
 from orf_ir.fusion.driver import fuse_runs
 from orf_ir.fusion.method import Method, PerRun
 from orf_ir.fusion.registry import as_method
@@ -84,8 +85,8 @@ class Fusion(Branches, pt.Estimator):
     def fuse_results(self, inp: pd.DataFrame, results: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         """Fuse what `branch_results` gave for this input."""
         method = self.chosen_method()
-        if isinstance(method, Model) and not self.feedback_follows:
-            method.refuse_to_drop_feedback()
+        if not self.feedback_follows:
+            method = followed_by_feedback(method, None)  # it refuses a model that has feedback
         depth = depth_limit(self.num_results, "num_results")
         fused = joined(fuse_runs(checked_runs(inp, results), method, depth, ranked_columns))
         return with_carried(fused, inp, list(results.values()))
