@@ -1,7 +1,6 @@
 """The docnos of a matrix's rows, from any of the forms in which users keep them."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -26,7 +25,6 @@ from orf_ir.type_aliases import FilePath
 
 _ROW_NAMES = ("row", "rowid", "rownumber", "rowindex")
 _PAIR_SEPARATORS = ("\t", ",", ";", None)  # None stands for white space.
-_ROW_NUMBER = re.compile("[0-9]{1,18}")
 
 
 def read_docnos(source: object, id_field: str | None = None) -> Texts:
@@ -119,8 +117,19 @@ def _from_lines(path: FilePath, id_field: str | None) -> Texts | None:
             if docnos is not None:
                 return docnos
     if any("\t" in line for line in lines):
+        _refuse_broken_pairs(lines)
         return None
     return listed_ids(_bare_docnos(lines))
+
+
+def _refuse_broken_pairs(lines: list[str]) -> None:
+    """Lines of a number and one word are far likelier to be rows and docnos than documents."""
+    with_number = [line for line in lines if any(cell.isdecimal() for cell in line.split("\t"))]
+    if 2 * len(with_number) > len(lines):
+        raise InputError(
+            "its lines seem to pair rows with docnos, but do not number each row once;"
+            " if they are documents, add the header docno<TAB>text"
+        )
 
 
 def _is_heading(line: str, id_field: str | None) -> bool:
@@ -152,13 +161,13 @@ def _from_mapping(mapping: Mapping[object, object]) -> Texts:
     return docnos
 
 
-def _from_pairs(left: list[object] | list[str], right: list[object] | list[str]) -> Texts | None:
+def _from_pairs(left: Sequence[object], right: Sequence[object]) -> Texts | None:
     """Docnos in the order of their rows, if either side numbers the rows. Otherwise None."""
     readings = []
     for numbers, docnos in [(left, right), (right, left)]:
         order = _row_order(numbers)
         if order is not None:
-            readings.append(take(listed_ids(docnos), order))
+            readings.append(take(listed_ids(list(docnos)), order))
     if len(readings) == 2 and not readings[0].equals(readings[1]):
         raise InputError(
             "both sides of the pairs could be the rows' numbers;"
@@ -169,13 +178,17 @@ def _from_pairs(left: list[object] | list[str], right: list[object] | list[str])
 
 def _row_order(values: Sequence[object]) -> np.ndarray | None:
     """The order that sorts the values, if they count from 0 or 1 with no gap. Otherwise None."""
-    if not values or not all(_ROW_NUMBER.fullmatch(str(value)) for value in values):
+    if not values:
         return None
-    numbers = np.array([int(str(value)) for value in values])
+    try:
+        numbers = np.array([float(str(value)) for value in values])
+    except ValueError:
+        return None
     order = numbers.argsort()
-    if numbers.min() > 1 or (np.diff(numbers[order]) != 1).any():
-        return None
-    return order
+    for first in (0, 1):
+        if np.array_equal(numbers[order], np.arange(len(numbers)) + first):
+            return order
+    return None
 
 
 def _from_documents(sources: Sequence[FilePath], id_field: str | None) -> Texts:

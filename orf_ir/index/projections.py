@@ -140,6 +140,7 @@ def represent(
     counts = _counts_of_known_terms(statistics, texts)
 
     idf = statistics.idf[counts.indices]
+    values: Floats
     if words == "tf":
         values = weight * np.where(idf >= threshold, counts.data, 0)
     elif words == "idf":

@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from orf_ir.arrays import offsets_of
 from orf_ir.index.building import Written, row_ranges, write_counts, write_postings
 from orf_ir.index.counting import Block, Counted, checked_matrix
-from orf_ir.index.counting import lengths_of as lengths_of
 from orf_ir.index.folders import Format, Meta
 from orf_ir.index.postings import Postings
 from orf_ir.index.statistics import Statistics

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orf_ir.arrays import Floats, Ints, Texts, take, to_numpy
+from orf_ir.arrays import Bools, Floats, Ints, Texts, take, to_numpy
 from orf_ir.compiled import kernel
 from orf_ir.index.docno_lists import from_array, read_docnos
 from orf_ir.index.folders import META, Format, Meta
@@ -31,6 +31,7 @@ Similarity: TypeAlias = Literal["dot", "cosine"]
 
 VECTORS = Format("vectors", "set of vectors", version=2)
 
+_SIMILARITIES = ("dot", "cosine")
 _FLEX_MATRIX = "vecs.f4"
 _ROWS_WRITTEN_AT_ONCE = 1 << 16
 _ROWS_CHECKED_AT_ONCE = 256
@@ -51,9 +52,14 @@ class Vectors:
             name.
 
     Attributes:
+        similarity: as given, or as stored with the vectors.
+        lexicon: the docnos, in a form that can be searched.
         files: the absolute paths that the vectors were opened from, or None if any part of them
             was given in memory. Vectors that have files are pickled as those paths alone.
     """
+
+    files: tuple[Path, ...] | None
+    _reopen: Callable[[], "Vectors"] | None  # Unpickling calls this, if the matrix is on disk.
 
     def __init__(
         self,
@@ -72,12 +78,12 @@ class Vectors:
             self._reopen = partial(_with_npy_file, self.lexicon, path, similarity)
 
     def _set_up(self, lexicon: Lexicon, matrix: np.ndarray, similarity: str) -> None:
-        _check_matrix(matrix, n_docnos=len(lexicon))
+        _check_matrix(matrix, lexicon.texts)
         self.lexicon = lexicon
-        self.similarity = cast("Similarity", choice(similarity, "similarity", ("dot", "cosine")))
-        self.files: tuple[Path, ...] | None = None
+        self.similarity = cast("Similarity", choice(similarity, "similarity", _SIMILARITIES))
+        self.files = None
         self._matrix = np.asarray(matrix)
-        self._reopen: Callable[[], Vectors] | None = None
+        self._reopen = None
         self._mapped_file = None
         if isinstance(matrix, np.memmap) and matrix.mode == "r" and matrix.filename is not None:
             self._mapped_file = MappedFile.of(matrix.filename, self._matrix)
@@ -113,7 +119,7 @@ class Vectors:
             advice = "write one with Vectors(docnos, matrix).save(folder)"
             vectors = VECTORS.read(path, _from_saved_arrays, advice)
         if similarity is not None:
-            choice(similarity, "similarity", ("dot", "cosine"))
+            choice(similarity, "similarity", _SIMILARITIES)
             vectors.similarity = similarity
         vectors.files = (path,)
         vectors._reopen = partial(
@@ -179,12 +185,6 @@ class Vectors:
         found = matrix[rows].astype(np.float32, copy=False)
         found[rows < 0] = 0
         return found
-
-    _of = take  # TEMPORARY
-
-    @property
-    def _lexicon(self) -> Lexicon:  # TEMPORARY
-        return self.lexicon
 
     def __len__(self) -> int:
         return len(self._matrix)
@@ -268,19 +268,26 @@ def _read_matrix(matrix: ArrayLike | FilePath) -> np.ndarray:
     return values
 
 
-def _check_matrix(matrix: np.ndarray, n_docnos: int) -> None:
+def _check_matrix(matrix: np.ndarray, docnos: Texts) -> None:
     if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "fiu":
         raise InputError(
             "vectors need a matrix of numbers with a row for each document,"
             f" not {matrix.dtype} of shape {matrix.shape}"
         )
-    if n_docnos != len(matrix):
-        raise InputError(f"there are {n_docnos:,} docnos for {len(matrix):,} vectors")
+    if len(docnos) != len(matrix):
+        raise InputError(
+            f"there are {len(docnos):,} docnos for {len(matrix):,} vectors;"
+            f" the docnos start with {docnos[:3].to_pylist()!r:.120}"
+        )
     for start in range(0, len(matrix), _ROWS_CHECKED_AT_ONCE):
         rows = np.asarray(matrix[start : start + _ROWS_CHECKED_AT_ONCE])
-        if (rows.any(axis=1) & np.isfinite(rows).all(axis=1)).any():
+        if _are_usable(rows).any():
             return
     raise InputError("no document has a vector: every row is zero, or holds NaN or infinity")
+
+
+def _are_usable(rows: np.ndarray) -> Bools:
+    return rows.any(axis=1) & np.isfinite(rows).all(axis=1)
 
 
 def _is_folder_of_shards(path: Path) -> bool:
@@ -323,7 +330,7 @@ def _from_frame(frame: "DataFrame") -> Vectors:
     encoded = as_ids(frame["docno"], "column 'docno'").dictionary_encode()
     document_of_row = to_numpy(encoded.indices)
     given = stack_vectors(frame["doc_vec"].tolist())
-    usable = np.flatnonzero(given.any(axis=1) & np.isfinite(given).all(axis=1))
+    usable = np.flatnonzero(_are_usable(given))
     matrix = np.zeros((len(encoded.dictionary), given.shape[1]), given.dtype)
     matrix[document_of_row[usable]] = given[usable]
     agrees = (matrix[document_of_row[usable]] == given[usable]).all(axis=1)

@@ -216,6 +216,8 @@ def test_markup_keeps_bare_signs_and_is_read_across_blocks(save, monkeypatch):
         ("pmid,abstract\n1,The moon\n", "looks like a header"),
         ("key\tsummary\n1\tThe moon\n2\tThe sea\n", "looks like a header"),
         ("Report\tof 2020\nid\ttext\n1\tThe moon\n", "looks like a header"),
+        ("My report\t\n1\tThe moon\n2\tThe sea\n", "looks like a caption"),
+        ("The moon is up\td1\nThe sea is calm\td2\n", "first column seems to hold the texts"),
         ("id,summary\n1,The moon\n", "--fields.*summary"),
         ("id,text,text\n1,a,b\n", "more than one column"),
         ("id,text\n1,a,b\n", "line 2: 3 fields"),

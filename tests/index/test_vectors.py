@@ -48,6 +48,7 @@ ID_FILES = {
     "JSON of docno: row": json.dumps({docno: row for row, docno in SHUFFLED}),
     "JSON of row: docno": json.dumps(dict(SHUFFLED)),
     "row and docno": "".join(f"{row}\t{docno}\n" for row, docno in SHUFFLED),
+    "rows as floats": "".join(f"{row}.0;{docno}\n" for row, docno in SHUFFLED),
     "docno and row from 1": "".join(f"{docno} {row + 1}\n" for row, docno in SHUFFLED),
     "a column named row": pd.DataFrame(SHUFFLED, columns=["row", "id"]).to_csv(index=False),
     "documents": "".join(f"{docno}\tsome words\n" for docno in DOCNOS),
@@ -105,6 +106,7 @@ def test_docnos_in_no_clear_order_are_refused(docnos, cause):
     [
         (pd.DataFrame(SHUFFLED, columns=["index", "id"]).to_csv(index=False), "rename it to 'row'"),
         ("row,id\n0,a\n2,b\n", "each row once"),
+        ("0\ta\n2\tb\nNaN\tc\n", "do not number each row once"),
         ("a,some words\nb,other words\n", "every line has a ','"),
         ("docno\n" + "\n".join(DOCNOS[1:]), "11 docnos for 12"),
     ],

@@ -4,7 +4,3 @@ from orf_ir.io.documents.collection import Documents, read_documents
 from orf_ir.io.documents.fields import Document, Fields, field_weights
 
 __all__ = ["Document", "Documents", "Fields", "field_weights", "read_documents"]
-
-
-def document_records(source):  # type: ignore  # noqa  # TEMPORARY
-    return read_documents(source), True

@@ -164,7 +164,9 @@ class _TabbedRows:
 def _headerless_records(lines: Iterator[Line]) -> Iterator[Record]:
     """MS MARCO's form, with no header and no quoting. Any further columns are text too."""
     start = list(islice(lines, _LINES_CHECKED))
-    _refuse_unknown_header([line for _, line in start if line.strip()])
+    sample = [line for _, line in start if line.strip()]
+    _refuse_unknown_header(sample)
+    _refuse_other_columns(sample)
     for number, line in chain(start, lines):
         docno, tab, text = line.partition("\t")
         docno = docno.strip()
@@ -200,6 +202,20 @@ def _refuse_unknown_header(lines: list[str]) -> None:
                 f"the row {listing(row)} looks like a header, but names no column docno or id, or"
                 " is not the first; name the column of ids with id_field= (--id-field)"
             )
+
+
+def _refuse_other_columns(lines: list[str]) -> None:
+    """Check that the lines bear out the guess of a docno followed by a text."""
+    rows = [line.split("\t", 1) for line in lines if "\t" in line.lstrip()]
+    if len(rows) < 2:
+        return
+    advice = "add a header row that names the columns, such as docno<TAB>text"
+    first_docno, first_text = rows[0]
+    if not first_text.strip() and not any(map(str.isdigit, first_docno)):
+        raise InputError(f"{first_docno!r:.60} looks like a caption and not a docno; {advice}")
+    words_in_docnos = sum(len(docno.split()) for docno, _ in rows)
+    if words_in_docnos > 2 * len(rows) and all(len(text.split()) == 1 for _, text in rows):
+        raise InputError(f"the first column seems to hold the texts; {advice}")
 
 
 def _are_names(cells: list[str]) -> bool:
