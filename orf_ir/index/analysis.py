@@ -1,12 +1,18 @@
 """Text analysis: how a text is split into words, and how words become terms."""
 
+import itertools
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, NamedTuple, TypeAlias
 
+import numpy as np
+import pyarrow.compute as pc
+
+from orf_ir.arrays import Ints, to_numpy, to_texts
 from orf_ir.index import languages
 from orf_ir.messages import InputError, count, note
 from orf_ir.threads import cached
@@ -18,10 +24,23 @@ _TURKISH_ENDING = re.compile(r"(?<=\w)['’]\w+")
 _CYRILLIC_STRESS = re.compile("(?<=[аеёиоуыэюяіїєАЕЁИОУЫЭЮЯІЇЄ])[\u0300\u0301]")
 _UNSPACED_SCRIPTS = ("CJK ", "HIRAGANA", "KATAKANA")
 _TEST_SENTENCE = "A tokeniser's test: Häuser, e-mail, 3.5 and 信息检索."
-_MOST_CACHED_WORDS = 200_000
+_MOST_CACHED_WORDS = 500_000
 
 # The classes of analysis, by the `kind` under which an index stores them.
 ANALYSES: dict[str, type["Analysis"]] = {}
+
+
+class Words(NamedTuple):
+    """The words of several texts."""
+
+    distinct: list[str]
+    tokens: Ints  # each word of each text in turn, as its place among the distinct ones
+    offsets: Ints  # where each text starts among the tokens, and where the last one ends
+
+
+def numbering() -> dict[str, int]:
+    """A dict that gives the next number to each new key that is looked up."""
+    return defaultdict(itertools.count().__next__)
 
 
 @dataclass
@@ -52,6 +71,18 @@ class Analysis:
     def splitter(self) -> Callable[[str], list[str]]:
         """A function from a text to its words."""
         raise NotImplementedError
+
+    def words_of(self, texts: Sequence[str]) -> Words:
+        """Split many texts."""
+        split = self.splitter()
+        numbers = numbering()
+        tokens: list[int] = []
+        offsets = [0]
+        for text in texts:
+            if text:
+                tokens += [numbers[word] for word in split(text)]
+            offsets.append(len(tokens))
+        return Words(list(numbers), np.array(tokens, np.int32), np.array(offsets, np.int64))
 
     def terms_of(self, words: list[str]) -> Sequence[str | None]:
         """Each word's term, or None for a word that is dropped."""
@@ -85,11 +116,11 @@ class _Spacing(dict[int, str | None]):
     """
 
     def __missing__(self, code: int) -> str | None:
-        self[code] = _spaced(chr(code))
+        self[code] = _replacement(chr(code))
         return self[code]
 
 
-def _spaced(character: str) -> str | None:
+def _replacement(character: str) -> str | None:
     category = unicodedata.category(character)
     if category == "Cf" and character != "\N{ZERO WIDTH SPACE}":
         return None  # Soft hyphens and joiners sit inside words.
@@ -177,7 +208,7 @@ class Snowball(Analysis, kind="snowball"):
 
     def splitter(self) -> Callable[[str], list[str]]:
         if self.probe is None:
-            return self._split
+            return lambda text: self._spaced(text).split()
         tokeniser = self.tokeniser
         if tokeniser is None:
             raise InputError(
@@ -185,6 +216,17 @@ class Snowball(Analysis, kind="snowball"):
                 " pass it: TermIndex(path, tokeniser=...)"
             )
         return lambda text: [self._fold(word) for word in _tokenise(tokeniser, text)]
+
+    def words_of(self, texts: Sequence[str]) -> Words:
+        """Arrow splits the texts, so that only the distinct words become Python strings."""
+        if self.probe is not None:
+            return super().words_of(texts)
+        spaced = [self._spaced(text) if text else "" for text in texts]
+        # Space at either end of a text gives an empty word, which has no term.
+        word_lists = pc.ascii_split_whitespace(to_texts(spaced))
+        encoded = word_lists.flatten().dictionary_encode()
+        offsets = to_numpy(word_lists.offsets).astype(np.int64)
+        return Words(encoded.dictionary.to_pylist(), to_numpy(encoded.indices), offsets)
 
     def terms_of(self, words: list[str]) -> Sequence[str | None]:
         stopwords = self._stop_set
@@ -194,15 +236,16 @@ class Snowball(Analysis, kind="snowball"):
             for word, stem in zip(words, stems, strict=True)
         ]
 
-    def _split(self, text: str) -> list[str]:
+    def _spaced(self, text: str) -> str:
+        """The text's folded words, with nothing but spaces between them."""
         text = self._fold(text)
         if self._apostrophe_ending and ("'" in text or "’" in text):
             text = self._apostrophe_ending.sub("", text)
         if text.isascii():
-            return text.encode().translate(_ASCII_SPACING).decode().split()
+            return text.encode().translate(_ASCII_SPACING).decode()
         if self._unspaced_stop_words:
             text = self._unspaced_stop_words.sub(" ", text)
-        return text.translate(_SPACING).split()
+        return text.translate(_SPACING)
 
     def _fold(self, text: str) -> str:
         """Remove the differences of case and of Unicode form."""

@@ -1,8 +1,5 @@
 """Counting the terms of a stream of texts."""
 
-import itertools
-from array import array
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
@@ -12,7 +9,7 @@ from scipy import sparse
 
 from orf_ir.arrays import Floats, Ints, offsets_of
 from orf_ir.compiled import kernel
-from orf_ir.index.analysis import Analysis
+from orf_ir.index.analysis import Analysis, numbering
 from orf_ir.io.documents import Document, Documents
 from orf_ir.messages import InputError, progress
 
@@ -81,20 +78,12 @@ def lengths_of(offsets: Ints, counts: Floats) -> Floats:
     return np.bincount(rows, counts, len(sizes)).astype(np.float64, copy=False)
 
 
-def _numbering() -> dict[str, int]:
-    """A dict that gives the next number to each new key that is looked up."""
-    return defaultdict(itertools.count().__next__)
-
-
 class TermCounter:
     """Counts the terms of texts. `terms` numbers the terms in the order of their first use."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self.terms = _numbering()
+        self.terms = numbering()
         self._analysis = analysis
-        self._split = analysis.splitter()
-        self._words = _numbering()
-        self._term_of_word = array("i")
 
     def count(self, texts: Sequence[str], weights: Sequence[float] = (1,)) -> sparse.csr_array:
         """Count some documents.
@@ -106,32 +95,16 @@ class TermCounter:
         Returns:
             Documents × terms. The terms within a row are not sorted.
         """
-        words, text_offsets = self._number_words(texts)
-        self._analyse_new_words()
-        tokens = np.asarray(self._term_of_word)[words]
-        exact_weights = np.rint(np.asarray(weights) / _WEIGHT_STEP) * _WEIGHT_STEP
-        counts, terms, offsets = _tally(tokens, text_offsets, exact_weights, len(self.terms))
-        return count_matrix(counts, terms, offsets, len(self.terms))
-
-    def _number_words(self, texts: Sequence[str]) -> tuple[Ints, Ints]:
-        """The numbers of all the texts' words, and where each text starts among them."""
-        number_of = self._words.__getitem__
-        words: list[int] = []
-        offsets = [0]
-        for text in texts:
+        for place, text in enumerate(texts, 1):
             if not isinstance(text, str):
-                raise InputError(f"text {len(offsets)} is {text!r:.60}, not a string")
-            if text:
-                words += map(number_of, self._split(text))
-            offsets.append(len(words))
-        return np.fromiter(words, np.int32, len(words)), np.array(offsets, np.int64)
-
-    def _analyse_new_words(self) -> None:
-        n_new = len(self._words) - len(self._term_of_word)
-        new_words = list(itertools.islice(reversed(self._words), n_new))
-        new_words.reverse()
-        terms = self._analysis.cached_terms_of(new_words)
-        self._term_of_word.extend([self.terms[term] if term else _DROPPED for term in terms])
+                raise InputError(f"text {place} is {text!r:.60}, not a string")
+        words = self._analysis.words_of(texts)
+        word_terms = self._analysis.cached_terms_of(words.distinct)
+        term_of_word = [self.terms[term] if term else _DROPPED for term in word_terms]
+        tokens = np.array(term_of_word, np.int32)[words.tokens]
+        exact_weights = np.rint(np.asarray(weights) / _WEIGHT_STEP) * _WEIGHT_STEP
+        counts, terms, offsets = _tally(tokens, words.offsets, exact_weights, len(self.terms))
+        return count_matrix(counts, terms, offsets, len(self.terms))
 
 
 @kernel
@@ -177,7 +150,7 @@ def count_documents(documents: Documents, analysis: Analysis) -> Counted:
 
 def count_bags(documents: Iterable[tuple[str, Mapping[str, int]]], analysis: Analysis) -> Counted:
     """Take documents that another engine has counted, each as its docno and {term: count}."""
-    terms = _numbering()
+    terms = numbering()
 
     def blocks() -> Iterator[Block]:
         stream = progress(documents, "copying")

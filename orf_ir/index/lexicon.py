@@ -74,7 +74,7 @@ class Lexicon:
         """The number of bytes with which all the strings start alike."""
         first = self.texts[int(self.order[0])].as_py().encode()
         last = self.texts[int(self.order[-1])].as_py().encode()
-        return len(os.path.commonprefix([first, last]))
+        return len(os.path.commonprefix([first, last]))  # noqa: RUF071 - these are no paths
 
     @cached
     def _sorted_keys(self) -> Ints:

@@ -57,6 +57,8 @@ def stack_vectors(vectors: Sequence[object]) -> np.ndarray:
         raise InputError("the vectors are not all of one length") from None
     if not has_vector.any():
         return np.zeros((len(vectors), 0), np.float32)
+    if rows.ndim == 3 and rows.shape[1] == 1:
+        rows = rows[:, 0]  # An encoder returns this shape for a batch of one text.
     if rows.ndim != 2 or rows.dtype.kind not in "fiu":
         raise InputError("each vector must be a flat list of numbers")
     return _spread(rows, has_vector)

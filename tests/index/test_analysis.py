@@ -1,6 +1,8 @@
 """How texts become terms, in each language."""
 
 import json
+import random
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 from orf_ir import InputError, Note, TermIndex
 from orf_ir.index import analysis, languages
 from orf_ir.index.analysis import Snowball
+from orf_ir.index.counting import TermCounter
 
 
 def index_of(text, **options):
@@ -95,6 +98,19 @@ def test_a_tokeniser_of_ones_own_is_needed_again(tmp_path):
         TermIndex(tmp_path).analyse("a")
     with pytest.raises(InputError, match="not built with that tokeniser"):
         TermIndex(tmp_path, tokeniser=list).analyse("a")
+
+
+@pytest.mark.parametrize("language", ["en", "tr", "zh", None])
+def test_counting_many_texts_finds_the_terms_of_each(language):
+    rng = random.Random(0)
+    pieces = [*"aI1 \t\n\0\x1c\x85\xa0\u2028-'’éİ信\xad\u200b\ud800", "the", "'s", "Cats"]
+    texts = ["".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(500)]
+    chosen = Snowball.choose(language, None)
+    counter = TermCounter(chosen)
+    counts = counter.count(texts).toarray()
+    for text, row in zip(texts, counts, strict=True):
+        assert Counter(dict(zip(counter.terms, row, strict=True))) == Counter(chosen.terms(text))
+    assert counter.count([]).shape == (0, len(counter.terms))
 
 
 def test_the_cache_of_stems_is_bounded_and_right_on_threads(monkeypatch):

@@ -85,6 +85,7 @@ def all_scores(index, candidates):
     topics = candidates[["qid", "query"]].drop_duplicates()
     results = [
         index.retriever()(topics),
+        index.retriever(feedback=5)(topics),
         ICMScorer(index, beta=1.2, feedback=5)(candidates),
         ICMScorer(index, projections=[index.cluster(4)])(candidates),
         ICMFeedback(index)(candidates),
@@ -107,7 +108,7 @@ def test_shuffling_records_or_files_changes_no_bit_of_any_score(corpus, candidat
         scores.append(all_scores(TermIndex.from_documents(files, fields=fields), candidates))
         rng.shuffle(records)
     for other in scores[1:]:
-        assert [one == same for one, same in zip(scores[0], other, strict=True)] == [True] * 4
+        assert [one == same for one, same in zip(scores[0], other, strict=True)] == [True] * 5
 
 
 def peak_bytes(work):

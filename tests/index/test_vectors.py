@@ -155,6 +155,7 @@ def test_rows_that_hold_an_id_and_a_vector(tmp_path, form):
 def test_any_row_of_a_frame_may_bring_a_documents_vector():
     frame = pd.DataFrame({"docno": ["7", *DOCNOS], "doc_vec": [None, *MATRIX]})
     assert_aligned(as_vectors(frame))
+    assert_aligned(as_vectors(frame.assign(doc_vec=[None, *MATRIX[:, None]])))
     assert_aligned(as_vectors(dict(zip(DOCNOS, MATRIX, strict=True))))
     with pytest.raises(InputError, match="'7' has more than one vector"):
         as_vectors(frame.assign(doc_vec=[MATRIX[0], *MATRIX]))

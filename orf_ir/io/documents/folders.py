@@ -11,7 +11,7 @@ from orf_ir.io.documents.names import listing
 from orf_ir.io.documents.tables import find_header
 from orf_ir.io.documents.trec import is_trec_markup
 from orf_ir.io.files import COMPRESSIONS, naming
-from orf_ir.messages import InputError, note
+from orf_ir.messages import InputError, note, progress
 
 _TEXT_ENDINGS = (".txt", ".text", ".md")
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")  # Spark and Dask write these.
@@ -106,16 +106,28 @@ def are_single_documents(files: Sequence[CollectionFile], id_field: str | None) 
         return False
     if len(files) == 1 and not files[0].in_folder:
         return False
-    with_records = [file for file in files if _starts_with_a_record(file.path, id_field)]
-    if len(with_records) == len(files):
-        return False
-    # A few short texts may start like a table by chance.
-    if 2 * _size(with_records) > _size(files):
+    return _are_mostly_plain([file.path for file in files], id_field)
+
+
+def _are_mostly_plain(paths: list[Path], id_field: str | None) -> bool:
+    """A few texts may start like a table by chance, so half of all the bytes decide."""
+    sizes = [path.stat().st_size if path.exists() else 0 for path in paths]
+    half = sum(sizes) / 2
+    plain_bytes = 0
+    with_records = []
+    for path, size in progress(zip(paths, sizes, strict=True), "looking", len(paths)):
+        if _starts_with_a_record(path, id_field):
+            with_records.append(path)
+            continue
+        plain_bytes += size
+        if plain_bytes >= half:
+            return True
+    if plain_bytes > 0:
         raise InputError(
-            f"{with_records[0].path} holds many documents, but other .txt files beside it are"
+            f"{with_records[0]} holds many documents, but other .txt files beside it are"
             " plain text; give only the files of one kind"
         )
-    return True
+    return False
 
 
 def _starts_with_a_record(path: Path, id_field: str | None) -> bool:
@@ -126,10 +138,6 @@ def _starts_with_a_record(path: Path, id_field: str | None) -> bool:
             return True
         first_line = re.split("[\r\n\0]", text, maxsplit=1)[0]
         return find_header(first_line, id_field) is not None
-
-
-def _size(files: Sequence[CollectionFile]) -> int:
-    return sum(file.path.stat().st_size for file in files)
 
 
 def check_files_of_records(files: Sequence[CollectionFile]) -> None:
