@@ -7,7 +7,7 @@ import pandas as pd
 
 from orf_ir.evaluation.estimation.estimates import Estimated
 from orf_ir.evaluation.systems import System
-from orf_ir.messages import count
+from orf_ir.messages import InputError, count
 from orf_ir.parameters import choice
 from orf_ir.reports.appendices import ReportWithAppendices
 from orf_ir.reports.report import NAMINGS, Report, View
@@ -49,6 +49,8 @@ class Estimates(ReportWithAppendices):
         Returns:
             A report that renders in every format.
         """
+        if self.pairs.empty:
+            raise InputError("a table of pairs needs two or more runs")
         return _Pairs(self.pairs, self._systems, f"Estimated differences in {self._subject}.")
 
     def plot(self, path: FilePath, *, names: Naming = "short") -> None:
@@ -131,7 +133,7 @@ class _Pairs(Report):
 def estimates_report(estimated: Estimated) -> Estimates:
     intervals = estimated.intervals()
     names = [system.name for system in estimated.systems]
-    best_first = np.lexsort((names, -intervals.mean.round(12))).tolist()
+    best_first = np.lexsort((np.array(names), -intervals.mean.round(12))).tolist()
     pool = estimated.pool
     columns = {
         "estimate": intervals.mean,

@@ -2,10 +2,11 @@
 
 import warnings
 
-import numpy as np
 import pandas as pd
 
 import orf_ir
+from orf_ir.evaluation.pooling import Chosen, choose_among
+from orf_ir.io.query_order import number_queries
 from scripts.common.reporting import percent, print_rows
 from scripts.common.run_sets import BenchSet, run_sets
 
@@ -21,40 +22,41 @@ OFFICIAL = (
 )
 
 
+def n_relevant(one: BenchSet, chosen: Chosen) -> int:
+    """A document that the campaign did not judge counts as not relevant."""
+    qids, query = number_queries(chosen.qids)
+    labels = one.qrels.labels_of(qids, query, chosen.docnos)
+    return int((labels >= one.least_relevant).sum())
+
+
 def yields(one: BenchSet) -> dict[str, float]:
-    qrels = orf_ir.read_qrels(one.qrels)
-    relevant = qrels.loc[qrels["label"] >= one.least_relevant, ["qid", "docno"]].drop_duplicates()
-    reading = {"topics": qrels["qid"].unique(), "skip_bad_rows": True}
-    by_depth = orf_ir.pool(one.source, DEPTH, **reading)
-    by_budget = orf_ir.pool(one.source, budget=len(by_depth), goal="relevant", **reading)
-    found = [len(relevant.merge(pool)) for pool in (by_depth, by_budget)]
+    by_depth = choose_among(one.runs, DEPTH, None, "relevant")
+    by_budget = choose_among(one.runs, None, len(by_depth.qids), "relevant")
+    found_by_depth = n_relevant(one, by_depth)
+    found_by_budget = n_relevant(one, by_budget)
     return {
-        "judgements": len(by_depth),
-        "depth 10": found[0],
-        "budget": found[1],
-        "gain": found[1] / found[0] - 1,
+        "judgements": len(by_depth.qids),
+        "depth 10": found_by_depth,
+        "budget": found_by_budget,
+        "gain": found_by_budget / found_by_depth - 1,
     }
 
 
 def main() -> None:
     warnings.simplefilter("ignore", orf_ir.Note)
-    table = pd.DataFrame(
-        [{"set": one.name, "family": one.family, **yields(one)} for one in run_sets()]
-    )
-    official = table["set"].isin(OFFICIAL)
-    print_rows(
-        table[official]
-        .drop(columns="family")
-        .assign(gain=table["gain"].map(percent))
-        .to_dict("records")
-    )
-    means = {
-        "official campaigns": table[official]["gain"],
-        "other families": table[~official].groupby("family")["gain"].mean(),
+    rows = [{"set": one.name, "family": one.family, **yields(one)} for one in run_sets()]
+    table = pd.DataFrame(rows)
+    is_official = table["set"].isin(OFFICIAL)
+    official = table[is_official].drop(columns="family")
+    print_rows(official.assign(gain=official["gain"].map(percent)).to_dict("records"))
+
+    groups = {
+        "official campaigns": official["gain"],
+        "other families": table[~is_official].groupby("family")["gain"].mean(),
     }
     print_rows(
-        {"sets": name, "mean gain": percent(np.mean(own)), "least": percent(own.min())}
-        for name, own in means.items()
+        {"sets": name, "mean gain": percent(gains.mean()), "least": percent(gains.min())}
+        for name, gains in groups.items()
     )
 
 

@@ -196,7 +196,7 @@ def _require_evidence(pool: PartialPool, measure: Measure, qrels: Qrels) -> None
 
 def _note_unjudged_runs(pool: PartialPool, names: Sequence[str], qrels: Qrels) -> None:
     listed = np.isfinite(pool.ranks)
-    for run in np.flatnonzero(listed.any(axis=0) & ~listed[pool.judged].any(axis=0)):
+    for run in np.flatnonzero(listed.any(axis=0) & ~listed[pool.judged].any(axis=0)).tolist():
         docnos = take(pool.docnos, np.flatnonzero(listed[:, run]))
         sides = mismatch.describe(docnos, qrels.docnos, "the qrels have")
         note(f"{names[run]} has no judged document, so its estimate is only a guess: {sides}")
