@@ -82,12 +82,12 @@ def significance(arguments: Namespace) -> Significance:
 
 def vectors(arguments: Namespace) -> VectorsLike | None:
     if arguments.docnos is None:
-        if arguments.docno_field is not None:
-            raise InputError("--docno-field names a column of --docnos; give that too")
+        if arguments.id_field is not None:
+            raise InputError("--id-field names a column of --docnos; give that too")
         return arguments.vectors
     if arguments.vectors is None:
         raise InputError("--docnos names the rows of --vectors; give that too")
-    return orf_ir.Vectors(arguments.docnos, arguments.vectors, id_field=arguments.docno_field)
+    return orf_ir.Vectors(arguments.docnos, arguments.vectors, id_field=arguments.id_field)
 
 
 def method(arguments: Namespace) -> "orf_ir.Method":

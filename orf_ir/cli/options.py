@@ -131,7 +131,7 @@ def add_content(parser: ArgumentParser) -> None:
         help="the ids of a .npy matrix's rows: a list of them, the documents, or their index",
     )
     group.add_argument(
-        "--docno-field", metavar="NAME", help="the column of --docnos that holds the ids"
+        "--id-field", metavar="NAME", help="the column of --docnos that holds the ids"
     )
 
 

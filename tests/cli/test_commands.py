@@ -219,4 +219,4 @@ def test_the_column_of_a_matrixs_docnos_can_be_named(cli, demo, save):
     docnos = [json.loads(line)["docno"] for line in (demo / "docs.jsonl").read_text().splitlines()]
     table = save("year,key\n" + "".join(f"2020,{docno}\n" for docno in docnos), "rows.csv")
     fuse = "fuse", demo / "runs", "--vectors", demo / "doc_vectors.npy", "--docnos"
-    assert cli(*fuse, table, "--docno-field", "key").out == cli(*fuse, demo / "docs.jsonl").out
+    assert cli(*fuse, table, "--id-field", "key").out == cli(*fuse, demo / "docs.jsonl").out
