@@ -32,7 +32,7 @@ from orf_ir.io.merging import (
 )
 from orf_ir.io.parsing.formats import pieces
 from orf_ir.io.parsing.layout import LABEL_NAMES
-from orf_ir.io.parsing.rows import Rows, is_frame
+from orf_ir.io.parsing.rows import Rows, collected, is_frame
 from orf_ir.io.query_order import number_queries
 from orf_ir.messages import BadRowError, InputError, count, note
 from orf_ir.parameters import choice
@@ -168,7 +168,7 @@ def _read(source: object, name: str) -> list[Rows]:
     if dataset is not None:
         source = dataset_qrels(dataset)
     parts = []
-    for piece in pieces(source, "qrels"):
+    for piece in pieces(collected(source), "qrels"):
         try:
             with naming(name):
                 parts.append(piece())

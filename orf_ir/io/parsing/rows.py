@@ -178,6 +178,13 @@ def is_frame(source: object) -> TypeGuard[DataFrame]:
     return hasattr(source, "columns")
 
 
+def collected(source: object) -> object:
+    """A Dask DataFrame's rows in this process's memory, or any other source as it is."""
+    if is_frame(source) and hasattr(source, "__dask_graph__"):
+        return source.compute()
+    return source
+
+
 def rows_from_table(table: Table, kind: Kind, skip_bad_rows: bool = False) -> Rows:
     """The rows of a DataFrame, an Arrow batch or a dict of lists."""
     names = _names_of(table)

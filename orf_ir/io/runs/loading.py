@@ -8,7 +8,7 @@ import numpy as np
 from orf_ir.arrays import NO_TEXTS, Texts, take
 from orf_ir.io.files import is_path, naming
 from orf_ir.io.parsing.formats import Piece, pieces
-from orf_ir.io.parsing.rows import Rows, is_frame, note_padding
+from orf_ir.io.parsing.rows import Rows, collected, is_frame, note_padding
 from orf_ir.io.runs.direction import with_direction
 from orf_ir.io.runs.names import FileName, is_transformer, named_sources
 from orf_ir.io.runs.spill import Spill
@@ -54,7 +54,7 @@ class Part(NamedTuple):
 
 def load_runs(runs: object, *, skip_bad_rows: bool = False, find_distances: bool = True) -> RunSet:
     """Read every run. Rows from files go to disk once they pass the memory budget."""
-    sources = named_sources(runs)
+    sources = {name: collected(source) for name, source in named_sources(runs).items()}
     parts = _read_parts(sources, skip_bad_rows)
     loaded = []
     for name, source in sources.items():
