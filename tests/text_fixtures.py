@@ -1,3 +1,5 @@
+"""Small collections for the tests of indexing, scoring and feedback."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,13 +11,12 @@ import orf_ir
 def corpus():
     """Documents of unequal length on four themes, with bursty words; the last one is empty."""
     random = np.random.default_rng(0)
-    texts = [
-        " ".join(
-            f"w{(word + 15 * (number % 4)) % 70}"
-            for word in random.geometric(0.12, random.integers(2, 30))
-        )
-        for number in range(239)
-    ]
+    texts = []
+    for number in range(239):
+        length = random.integers(2, 30)
+        theme = number % 4
+        words = (random.geometric(0.12, length) + 15 * theme) % 70
+        texts.append(" ".join(f"w{word}" for word in words))
     return [{"docno": f"d{number}", "text": text} for number, text in enumerate([*texts, ""])]
 
 
@@ -26,6 +27,7 @@ def term_index(corpus):
 
 @pytest.fixture
 def candidates(corpus):
+    """Results for four queries: 220 random documents each, and the empty one last."""
     queries = {"1": "w3 w9 w9", "2": "w20 w40 unheard", "10": "w60", "007": "w1 w17 w33 w50 w69"}
     random = np.random.default_rng(1)
     return pd.DataFrame(
@@ -43,6 +45,7 @@ def candidates(corpus):
 
 @pytest.fixture(scope="session")
 def prose():
+    """Real sentences, in which stemming and stop words matter."""
     texts = [
         "The runners were running quickly across the bridges of the city",
         "A university's generalizations about agreed skies, and 3.5 dying stars",

@@ -1,8 +1,10 @@
 """The docnos of a matrix's rows, from any of the forms in which users keep them."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from orf_ir.io.datasets import dataset_name
 from orf_ir.io.documents.collection import stored_parts
 from orf_ir.io.documents.fields import docno_of
 from orf_ir.io.documents.formats import first_bytes
-from orf_ir.io.documents.names import CONTENT_NAMES, ID_NAMES, Record, id_name
+from orf_ir.io.documents.names import CONTENT_NAMES, ID_NAMES, id_name, named
 from orf_ir.io.documents.tables import find_header, unquoted
 from orf_ir.io.documents.trec import is_trec_markup
 from orf_ir.io.files import is_json, is_parquet, is_path, naming, open_bytes, read_text, text_blocks
@@ -55,7 +57,10 @@ def from_array(ids: np.ndarray) -> Texts:
     if ids.ndim != 1:
         raise InputError(f"docnos need an array of one dimension, not of shape {ids.shape}")
     if ids.dtype.kind == "S":
-        ids = np.char.decode(ids, "utf-8")
+        try:
+            ids = np.char.decode(ids, "utf-8")
+        except UnicodeDecodeError as error:
+            raise InputError(f"a docno is not UTF-8 text: {error}") from None
     return listed_ids(ids.tolist())
 
 
@@ -64,7 +69,7 @@ def _from_path(path: FilePath, id_field: str | None) -> Texts:
         return _from_documents([path], id_field)
     if storage.TERM_INDEX.meta(Path(path)) is not None:
         return storage.load(Path(path)).docnos.texts
-    if not Path(path).is_dir():
+    if Path(path).is_file():  # A pipe could not be read twice.
         with naming(path):
             docnos = _from_list_file(path, id_field)
         if docnos is not None:
@@ -191,51 +196,60 @@ def _row_order(values: Sequence[object]) -> np.ndarray | None:
     return None
 
 
+class _Columns(NamedTuple):
+    """Where the records with one set of keys hold their id, and perhaps the number of their row."""
+
+    docno: str
+    number: str | None = None
+
+
 def _from_documents(sources: Sequence[FilePath], id_field: str | None) -> Texts:
     """The ids of records, in the order in which they are read unless a field gives their rows."""
-    columns_of: dict[tuple[str, ...], tuple[str, str | None]] = {}
+    columns_of: dict[tuple[str, ...], _Columns] = {}
     docnos = []
-    numbers: dict[str, list[object]] = {}
+    numbers: defaultdict[str, list[object]] = defaultdict(list)
     for part in stored_parts(sources, id_field):
         with part.naming_errors():
             for record in progress(part.records, "reading docnos"):
                 keys = tuple(record)
                 if keys not in columns_of:
-                    columns_of[keys] = _columns(record, id_field)
-                id_column, number_column = columns_of[keys]
-                docnos.append(docno_of(record[id_column]))
-                if number_column is not None:
-                    numbers.setdefault(number_column, []).append(record[number_column])
+                    columns_of[keys] = _columns(keys, id_field)
+                columns = columns_of[keys]
+                docnos.append(docno_of(record[columns.docno]))
+                if columns.number is not None:
+                    numbers[columns.number].append(record[columns.number])
+    are_documents = any(plain_name(key) in CONTENT_NAMES for keys in columns_of for key in keys)
     texts = listed_ids(docnos)
     for name, values in numbers.items():
-        texts = _ordered_by_column(texts, name, values)
+        texts = _ordered_by_column(texts, name, values, are_documents)
     return texts
 
 
-def _columns(record: Record, id_field: str | None) -> tuple[str, str | None]:
-    """The field with a record's id, and a field that may hold the number of its row."""
-    keys = list(record)
+def _columns(keys: Sequence[str], id_field: str | None) -> _Columns:
     if len(keys) == 1:
-        return keys[0], None
-    id_column = id_name(keys, id_field)
-    others = [key for key in keys if key != id_column]
-    for key in others:
-        if plain_name(key) in _ROW_NAMES:
-            return id_column, key
-    if len(others) == 1 and plain_name(others[0]) not in CONTENT_NAMES:
-        return id_column, others[0]
-    return id_column, None
+        return _Columns(keys[0])
+    docno = id_name(keys, id_field)
+    others = [key for key in keys if key != docno]
+    row = named(others, _ROW_NAMES)
+    if row is None and len(others) == 1 and plain_name(others[0]) not in CONTENT_NAMES:
+        return _Columns(docno, number=others[0])
+    return _Columns(docno, number=row)
 
 
-def _ordered_by_column(docnos: Texts, name: str, values: list[object]) -> Texts:
+def _ordered_by_column(
+    docnos: Texts, name: str, values: list[object], are_documents: bool
+) -> Texts:
+    """Follow a column named `row`, and refuse any other that numbers the rows differently."""
     order = _row_order(values) if len(values) == len(docnos) else None
-    if plain_name(name) in _ROW_NAMES:
-        if order is None:
+    is_named_row = plain_name(name) in _ROW_NAMES
+    if order is None:
+        # A document's "row" may well mean something else, such as its row in a spreadsheet.
+        if is_named_row and not are_documents:
             raise InputError(f"the docnos' column {name!r} must hold the number of each row once")
-        return take(docnos, order)
-    if order is not None and (np.diff(order) < 0).any():
+        return docnos
+    if not is_named_row and (np.diff(order) < 0).any():
         raise InputError(
             f"the docnos' column {name!r} seems to number the rows in another order than the"
             " file's; rename it to 'row' if the matrix follows it, or else remove it"
         )
-    return docnos
+    return take(docnos, order)

@@ -1,7 +1,7 @@
 """Tables 5.1, 5.2 and 6.1 of the thesis: constraints, a case study and heterogeneous features."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -257,7 +257,7 @@ def main() -> None:
         help="in 6.1, score stories that no topic was learned on",
     )
     arguments = parser.parse_args()
-    makers = {
+    makers: dict[str, Callable[[], pd.DataFrame]] = {
         "5.1": constraints,
         "5.2": case_study,
         "6.1": partial(heterogeneous_features, arguments.new_stories),

@@ -1,3 +1,5 @@
+"""Texts as rows of information: the thesis's special cases, projections and clusters."""
+
 from collections import Counter
 from itertools import pairwise, product
 from math import log2
@@ -87,14 +89,13 @@ def test_joint_counts_match_a_scan(corpus, term_index):
 
 @pytest.mark.parametrize("threshold", [None, 0, 3])
 def test_projection_matches_its_definition(corpus, term_index, threshold):
-    texts, labels = (
-        [document["text"] for document in corpus[:60]],
-        [f"theme {row % 4}" for row in range(60)],
-    )
+    texts = [document["text"] for document in corpus[:60]]
+    labels = [f"theme {row % 4}" for row in range(60)]
     tokens = [
         (word, label) for text, label in zip(texts, labels, strict=True) for word in text.split()
     ]
-    together, frequency = Counter(tokens), Counter(word for word, _ in tokens)
+    together = Counter(tokens)
+    frequency = Counter(word for word, _ in tokens)
 
     def information(word, label):
         value = together[word, label] / frequency[word] if frequency[word] else 0
@@ -103,16 +104,16 @@ def test_projection_matches_its_definition(corpus, term_index, threshold):
         )
         own = log2(len(tokens) / sum(label == theirs for _, theirs in tokens))
         found = log2(len(tokens) / reaching)
-        return 2 * found * (found >= (own if threshold is None else threshold))
+        floor = own if threshold is None else threshold
+        return 2 * found if found >= floor else 0
 
     topics = term_index.project(texts, labels, weight=2, threshold=threshold)
     expected = np.array(
         [[information(word, label) for label in topics.labels] for word in term_index.terms]
     )
     assert expected.any()
-    on_labels = term_index.represent([f"{word} {word}" for word in term_index.terms], [topics])[
-        :, -4:
-    ]
+    each_word_twice = [f"{word} {word}" for word in term_index.terms]
+    on_labels = term_index.represent(each_word_twice, [topics])[:, -4:]
     assert on_labels.toarray() == pytest.approx(2 * expected)
 
 

@@ -52,6 +52,8 @@ ID_FILES = {
     "docno and row from 1": "".join(f"{docno} {row + 1}\n" for row, docno in SHUFFLED),
     "a column named row": pd.DataFrame(SHUFFLED, columns=["row", "id"]).to_csv(index=False),
     "documents": "".join(f"{docno}\tsome words\n" for docno in DOCNOS),
+    "documents with rows of their own": "id,row,text\n"
+    + "".join(f'"{docno}",1,x\n' for docno in DOCNOS),
     "markup": "".join(f"<DOC><DOCNO>{docno}</DOCNO></DOC>\n" for docno in DOCNOS),
 }
 
@@ -92,6 +94,7 @@ def test_a_matrix_follows_shards_by_their_numbers(save, tmp_path):
         (dict.fromkeys(DOCNOS, 0), "each row once"),
         ({0: 1, 1: 2, 2: 0}, "both sides"),
         (np.arange(12.0), "text or integers"),
+        (np.array([b"\xff"] * 12), "not UTF-8"),
         (DOCNOS[1:], "11 docnos for 12 vectors"),
         ([*DOCNOS[1:], "7"], "more than one vector"),
     ],
@@ -217,6 +220,14 @@ def test_a_cut_off_file_is_named(tmp_path, size):
         path.write_bytes(path.read_bytes()[:size])
         with pytest.raises(InputError, match=path.name):
             Vectors(DOCNOS, path) if path.suffix == ".npy" else Vectors.load(path)
+
+
+def test_the_folder_of_a_flex_index_is_read_without_pyterrier_dr(tmp_path):
+    pytest.importorskip("npids").Lookup.build(DOCNOS, tmp_path / "docnos.npids")
+    MATRIX.tofile(tmp_path / "vecs.f4")
+    (tmp_path / "pt_meta.json").write_text(json.dumps({"doc_count": 12, "vec_size": 3}))
+    assert_aligned(Vectors.load(tmp_path))
+    assert Vectors.load(tmp_path, similarity="cosine").similarity == "cosine"
 
 
 def test_a_flex_index_brings_its_similarity(tmp_path):

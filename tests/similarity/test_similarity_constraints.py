@@ -1,3 +1,5 @@
+"""The search for counterexamples finds what the theory predicts."""
+
 import numpy as np
 import pytest
 
@@ -34,21 +36,22 @@ def test_a_counterexample_can_be_replayed():
         return len(x & y) - len(x ^ y)
 
     example = sim.check_constraints(overlap, seed=3)["dependency"]
-    (xz, yz), (x, y), count = example.higher, example.lower, example.sample.count
+    xz, yz = example.higher
+    x, y = example.lower
+    count = example.sample.count
     assert x < xz and y < yz
     assert count(xz | yz) / count(yz) > count(x | y) / count(y)
     assert count(xz | yz) / count(xz) > count(x | y) / count(x)
-    assert (
-        overlap(xz, yz, None) == example.higher_value <= example.lower_value == overlap(x, y, None)
-    )
+    assert example.higher_value == overlap(xz, yz, None)
+    assert example.lower_value == overlap(x, y, None)
+    assert example.higher_value <= example.lower_value
     assert "is not above" in str(example)
 
 
 def test_constraints_that_a_sample_cannot_test_are_named():
+    samples = [sim.Sample(["a", "b", "ab"])]
     with pytest.warns(Note, match="no case of unexpectedness"):
-        assert broken(
-            lambda x, y, s: sim.pmi(s.joint(x, y)), samples=[sim.Sample(["a", "b", "ab"])]
-        ) == {"identity"}
+        assert broken(lambda x, y, s: sim.pmi(s.joint(x, y)), samples=samples) == {"identity"}
 
 
 def test_bad_similarities_and_samples_are_refused():

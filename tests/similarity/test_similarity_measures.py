@@ -1,3 +1,5 @@
+"""The sources of the quantities, and the measures, against their textbook forms."""
+
 from itertools import product
 from math import log2
 
@@ -38,7 +40,7 @@ def test_repeated_sparse_entries_add_up_and_the_input_is_left_alone():
 
 
 @pytest.mark.parametrize(("left", "right"), list(product([np.array, sparse.csr_matrix], repeat=2)))
-def test_vectors(left, right):
+def test_vectors_give_the_cosine_and_the_euclidean_distance(left, right):
     u, v = np.random.default_rng(0).normal(size=(2, 6, 5))
     pairs = sim.from_vectors(left(u), right(v))
     assert sim.cosine(pairs) == pytest.approx(1 - cdist(u, v, "cosine"))

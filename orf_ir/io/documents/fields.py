@@ -141,7 +141,9 @@ class FieldReader:
             layout = _usual_layout(docno, keys)
         else:
             layout = _named_layout(docno, keys, list(self._named))
-        self._found.update((place, name) for place, name in enumerate(layout.texts) if name)
+        for place, name in enumerate(layout.texts):
+            if name is not None:
+                self._found.add((place, name))
         if len(self._layouts) < _MOST_LAYOUTS_KEPT:
             self._layouts[keys] = layout
         return layout

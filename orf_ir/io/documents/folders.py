@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from orf_ir.io.documents.formats import first_bytes
 from orf_ir.io.documents.names import listing
@@ -13,7 +13,8 @@ from orf_ir.io.documents.trec import is_trec_markup
 from orf_ir.io.files import COMPRESSIONS, naming
 from orf_ir.messages import InputError, note, progress
 
-_TEXT_ENDINGS = (".txt", ".text", ".md")
+_COMPRESSION = "|".join(map(re.escape, COMPRESSIONS))
+_TEXT_ENDING = re.compile(rf"\.(?:txt|text|md)(?:{_COMPRESSION})?$", re.IGNORECASE)
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")  # Spark and Dask write these.
 _NOT_DOCUMENTS = re.compile(r"(?:^|[._-])(?:queries|topics|qrels)(?:$|[._\d-])", re.IGNORECASE)
 _STARTS_WITH_A_RECORD = re.compile(r'(?:\[\s*)?\{\s*"|[^\s:]+\t+\S')
@@ -27,17 +28,12 @@ class CollectionFile:
 
     @property
     def is_text(self) -> bool:
-        return self._uncompressed_name.suffix.lower() in _TEXT_ENDINGS
+        return _TEXT_ENDING.search(self.name) is not None
 
     @property
     def docno(self) -> str:
         """The id of a text file that is one document."""
-        return str(self._uncompressed_name.with_suffix(""))
-
-    @property
-    def _uncompressed_name(self) -> PurePosixPath:
-        name = PurePosixPath(self.name)
-        return name.with_suffix("") if name.suffix in COMPRESSIONS else name
+        return _TEXT_ENDING.sub("", self.name)
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
