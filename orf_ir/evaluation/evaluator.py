@@ -1,14 +1,15 @@
 """The values of measures for rankings, on the topics of some qrels."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from ir_measures import Measure
 
 from orf_ir.arrays import Floats, Ints, Texts, offsets_of, spans, take
-from orf_ir.evaluation.formulas import FORMULAS, JudgedRanks, needs_every_judgement
+from orf_ir.evaluation.formulas import FORMULAS, JudgedRanks, needs_formula
 from orf_ir.evaluation.measures import EVERY_RANK, is_count, least_relevant
-from orf_ir.evaluation.providers import STOP_AT_LAST_RELEVANT, TOPICS_AT_ONCE, Providers
+from orf_ir.evaluation.providers import TOPICS_AT_ONCE, Provider, depth_read, group_of
 from orf_ir.io.qrels import Qrels
 from orf_ir.messages import note
 from orf_ir.ordering import Ranked
@@ -32,28 +33,28 @@ class Evaluator:
         self.measures = list(measures)
         self.qrels = qrels
         self.depth = _depth_needed(measures)
-        _note_fractions(measures, qrels)
+        fractional_labels = bool((qrels.labels % 1).any())
+        if fractional_labels:
+            _note_fractions(measures)
 
         # Each measure has a row in the values, and one of three sources.
         self._formula_rows: list[int] = []
         self._qrels_rows: list[int] = []
-        self._provider_rows: list[int] = []
+        groups: dict[str, list[int]] = defaultdict(list)
         for row, measure in enumerate(measures):
-            if measure.NAME in FORMULAS:
+            if needs_formula(measure, fractional_labels):
                 self._formula_rows.append(row)
             elif measure.NAME in _OF_QRELS_ALONE:
                 self._qrels_rows.append(row)
             else:
-                self._provider_rows.append(row)
+                groups[group_of(measure)].append(row)
 
-        provided = [measures[row] for row in self._provider_rows]
-        self._providers = Providers(provided, qrels) if provided else None
         self._denominators = {
             row: _denominators(measures[row], qrels) for row in self._formula_rows
         }
-        # Most judgements say "not relevant", and most measures need not look those up.
-        needs_all = any(needs_every_judgement(measures[row]) for row in self._formula_rows)
-        self._looked_up = qrels if needs_all else _only_relevant(qrels)
+        self._providers = [
+            (rows, Provider([measures[row] for row in rows], qrels)) for rows in groups.values()
+        ]
 
     @property
     def names(self) -> list[str]:
@@ -113,8 +114,8 @@ class Evaluator:
 
     def _values(self, topics: Ints, lengths: Ints, docnos: Texts) -> Floats:
         values = self._blank_values(topics)
-        if self._providers is not None:
-            values[self._provider_rows] = self._providers.values(topics, lengths, docnos)
+        for rows, provider in self._providers:
+            values[rows] = provider.values(topics, lengths, docnos)
         if self._formula_rows:
             ranks = self._judged_ranks(topics, lengths, docnos)
             for row in self._formula_rows:
@@ -124,16 +125,9 @@ class Evaluator:
         return values
 
     def _judged_ranks(self, topics: Ints, lengths: Ints, docnos: Texts) -> JudgedRanks:
-        known = self._looked_up.at(topics)
+        known = self.qrels.at(topics)
         query = np.arange(len(topics)).repeat(lengths)
         return JudgedRanks.of(lengths, known.labels_of(known.qids, query, docnos))
-
-
-def _only_relevant(qrels: Qrels) -> Qrels:
-    """The positive judgements. Unlike in `Qrels.where`, every topic keeps its place."""
-    rows = np.flatnonzero(qrels.labels > 0)
-    sizes = np.bincount(qrels.query[rows], minlength=len(qrels))
-    return Qrels(qrels.qids, sizes, take(qrels.docnos, rows), qrels.labels[rows])
 
 
 def _denominators(measure: Measure, qrels: Qrels) -> Floats:
@@ -143,20 +137,14 @@ def _denominators(measure: Measure, qrels: Qrels) -> Floats:
 
 
 def _depth_needed(measures: Sequence[Measure]) -> int | None:
-    cutoffs = []
-    for measure in measures:
-        if measure.NAME in _OF_QRELS_ALONE:
-            continue
-        stops = measure.NAME in FORMULAS or measure.NAME in STOP_AT_LAST_RELEVANT
-        if not stops or "cutoff" not in measure.params or measure.params.get("judged_only"):
-            return None
-        cutoffs.append(measure["cutoff"])
-    return max(cutoffs, default=1)
+    depths = [depth_read(one) for one in measures if one.NAME not in _OF_QRELS_ALONE]
+    if None in depths:
+        return None
+    return max((depth for depth in depths if depth), default=1)
 
 
-def _note_fractions(measures: Sequence[Measure], qrels: Qrels) -> None:
-    any_binary = any(measure.NAME not in _TAKE_FRACTIONS for measure in measures)
-    if any_binary and (qrels.labels % 1).any():
+def _note_fractions(measures: Sequence[Measure]) -> None:
+    if any(measure.NAME not in _TAKE_FRACTIONS for measure in measures):
         note(
             "the qrels have fractional labels;"
             " binary measures count a label as relevant from rel, 1 by default"

@@ -1,11 +1,8 @@
-"""The measures that are computed here, on whole arrays. `providers.py` computes the others.
+"""The measures that ir_measures lacks, or has only through a package that we do not require.
 
-These are the measures that ir_measures lacks, and the everyday ones, for which handing each ranking
-over as a dict would take longer than reading it. Every sum runs in rank order as in trec_eval, so
-the values are the same to the last bit.
+Every other measure is left to ir_measures, in `providers.py`.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -89,26 +86,12 @@ def _hits(ranks: JudgedRanks, measure: Measure) -> Ints:
     return ranks.relevant(measure).counts()
 
 
-def _sum_of_precisions(ranks: JudgedRanks, measure: Measure) -> Floats:
-    relevant = ranks.relevant(measure)
-    return relevant.sums(relevant.places() / relevant.rank)
-
-
-def _reciprocal_rank(ranks: JudgedRanks, measure: Measure) -> Floats:
-    relevant = ranks.relevant(measure)
-    first = relevant.where(relevant.places() == 1)
-    return first.sums(1 / first.rank)
-
-
 def _dcg(ranks: JudgedRanks, measure: Measure) -> Floats:
     return _discounted_sum(ranks, gains(measure, ranks.label))
 
 
 def _discounted_sum(ranks: JudgedRanks, document_gains: Floats) -> Floats:
-    # NumPy's own log2 can differ from that of the C library, which trec_eval uses, in the last bit.
-    deepest = int(ranks.rank.max(initial=0))
-    logarithms = np.array([math.log2(rank + 1) for rank in range(deepest + 1)])
-    return ranks.sums(document_gains / logarithms[ranks.rank])
+    return ranks.sums(document_gains / np.log2(ranks.rank + 1))
 
 
 def _rbp(ranks: JudgedRanks, measure: Measure) -> Floats:
@@ -124,24 +107,12 @@ def _rbp_weights(rank: Ints, persistence: float) -> Floats:
     return (1 - persistence) * persistence ** (rank - 1)
 
 
-def _judged_share(ranks: JudgedRanks, measure: Measure) -> Floats:
-    return ranks.counts() / np.minimum(ranks.lengths, _cutoff(measure))
-
-
 def _one(qrels: Qrels, measure: Measure) -> Floats:
     return np.ones(len(qrels))
 
 
-def _whole_cutoff(qrels: Qrels, measure: Measure) -> Ints:
-    return np.full(len(qrels), _cutoff(measure))
-
-
-def _number_relevant(qrels: Qrels, measure: Measure) -> Ints:
-    return qrels.n_relevant(least_relevant(measure))
-
-
 def _mean_of_cutoff_and_relevant(qrels: Qrels, measure: Measure) -> Floats:
-    return (_cutoff(measure) + _number_relevant(qrels, measure)) / 2
+    return (_cutoff(measure) + qrels.n_relevant(least_relevant(measure))) / 2
 
 
 def _ideal_dcg(qrels: Qrels, measure: Measure) -> Floats:
@@ -161,22 +132,17 @@ class Formula(NamedTuple):
 
 
 FORMULAS = {
-    "AP": Formula(_sum_of_precisions, _number_relevant),
-    "GMAP": Formula(_sum_of_precisions, _number_relevant),
-    "P": Formula(_hits, _whole_cutoff),
-    "R": Formula(_hits, _number_relevant),
     "F1": Formula(_hits, _mean_of_cutoff_and_relevant),
     "Hits": Formula(_hits, _one),
-    "RR": Formula(_reciprocal_rank, _one),
     "nDCG": Formula(_dcg, _ideal_dcg),
     "DCG": Formula(_dcg, _one),
     "RBP": Formula(_rbp, _one),
     "GradedRBP": Formula(_graded_rbp, _one),
-    "Judged": Formula(_judged_share, _one),
 }
 
 
-def needs_every_judgement(measure: Measure) -> bool:
-    """Whether the measure can tell a document that is judged not relevant from an unjudged one."""
-    parameters = measure.params
-    return measure.NAME == "Judged" or "gains" in parameters or bool(parameters.get("judged_only"))
+def needs_formula(measure: Measure, fractional_labels: bool) -> bool:
+    """trec_eval's nDCG takes whole labels as its gains, so any other gains need the formula."""
+    if measure.NAME != "nDCG":
+        return measure.NAME in FORMULAS
+    return fractional_labels or "gains" in measure.params or measure["dcg"] != "log2"

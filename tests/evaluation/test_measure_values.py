@@ -60,6 +60,12 @@ def test_rank_biased_precision(name, expected):
     assert table.iloc[0, 0] == pytest.approx(expected)
 
 
+def test_gmap_beside_ap():
+    run = ranking("a", "b") | {"2": {"a": 1}}
+    table = orf_ir.evaluate(run, {"1": {"b": 1}, "2": {"a": 1}}, ["GMAP", "AP"])
+    assert list(table.iloc[0]) == pytest.approx([0.5**0.5, 0.75])
+
+
 def test_qrels_with_nothing_relevant_give_zeros():
     table = orf_ir.evaluate(ranking("a"), {"1": {"a": 0}}, ["AP", "nDCG", "R@5", "RBP"])
     assert list(table.iloc[0]) == [0, 0, 0, 0]
