@@ -24,6 +24,7 @@ from orf_ir.io.qrels import Qrels
 _POOL_DEPTH = 10
 JUDGED_SHARE = ir_measures.Judged @ _POOL_DEPTH
 _WELL_JUDGED = 0.9
+_NEARLY_ALL = 0.9
 _MOST_REVERSALS = 0.025  # as beyond one end of a 95% interval
 _STAND_IN = ir_measures.nDCG @ _POOL_DEPTH  # for a measure that the model cannot draw
 
@@ -53,10 +54,14 @@ class Holes:
         judged = _judged_shares(results)
         is_thin = _is_thin(judged, qrels)
         draws = [totals[:, np.newaxis] for totals in results.totals.T]
-        if is_thin.any():
-            pool = PartialPool.of(rankings_to, qrels.qids, qrels, _POOL_DEPTH, DEEPEST_RANK)
+        if not is_thin.any():
+            return cls(judged, is_thin, draws)
+
+        pool = PartialPool.of(rankings_to, qrels.qids, qrels, _POOL_DEPTH, DEEPEST_RANK)
+        if pool.holes.any() and _judges_the_pool(pool):
             for place, measure in enumerate(results.measures):
-                if _can_be_reversed(measure, pool):
+                is_fact = is_count(measure) or measure.NAME == "Judged"
+                if not is_fact:
                     drawn = measure if is_estimable(measure) else _STAND_IN
                     draws[place] = mean_draws(pool, drawn, seed=seed)
         return cls(judged, is_thin, draws)
@@ -96,11 +101,18 @@ def _is_thin(judged: Floats, qrels: Qrels) -> Bools:
     return judged < _WELL_JUDGED
 
 
-def _can_be_reversed(measure: Measure, pool: PartialPool) -> bool:
-    """Counts and the judged share are facts. For other measures, the model needs some evidence."""
-    if is_count(measure) or measure.NAME == "Judged":
+def _judges_the_pool(pool: PartialPool) -> bool:
+    """Whether the qrels tell how often a document that the systems rank highly is relevant.
+
+    Some qrels list the relevant documents, and beside them a few others that were picked at random.
+    Nearly all of their documents in the pool are relevant, and most of the others are outside it.
+    """
+    in_pool = pool.labels[pool.judged & pool.pooled]
+    if not len(in_pool):
         return False
-    return bool(pool.holes.any() and (pool.judged & pool.pooled).any())
+    nearly_all_relevant = (in_pool > 0).mean() > _NEARLY_ALL
+    others_are_outside = pool.pooled[pool.labels <= 0].mean() < 0.5
+    return not (nearly_all_relevant and others_are_outside)
 
 
 def _mean_of_draws(collections: Sequence[Floats]) -> Floats:

@@ -84,9 +84,9 @@ def thin_rows(names: list[str], share: float, n_seeds: int) -> list[dict[str, ob
     ]
 
 
-def complete_rows(names: list[str]) -> list[dict[str, object]]:
+def complete_rows() -> list[dict[str, object]]:
     rows = []
-    for one in run_sets(names):
+    for one in run_sets():
         tests = leaderboard(one.runs, one.qrels, one.least_relevant)
         row: dict[str, object] = {
             "set": one.name,
@@ -106,7 +106,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3, help="pools of each kind (default: 3)")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print_rows(complete_rows(arguments.sets), "Marks withheld on the campaigns' own qrels")
+    print_rows(complete_rows(), "Marks withheld on the campaigns' own qrels")
     print_rows(thin_rows(arguments.sets, arguments.share, arguments.seeds), "Marks on thin qrels")
 
 

@@ -46,11 +46,13 @@ def test_a_clear_difference_stays_marked_on_thin_qrels():
     assert table.loc[BEST, "nDCG@10 beats"] == 3
 
 
-@pytest.mark.parametrize("kind", ["complete", "only relevant"])
+@pytest.mark.parametrize("kind", ["complete", "only relevant", "with random negatives"])
 def test_other_qrels_keep_every_mark(kind):
     qrels = QRELS
-    if kind == "only relevant":
+    if kind != "complete":
         qrels = {qid: {doc: 1 for doc in BIASED[qid] if BIASED[qid][doc]} for qid in QRELS}
+    if kind == "with random negatives":
+        qrels = {qid: {"d299": 0} | labels for qid, labels in qrels.items()}
     board = orf_ir.leaderboard(RUNS, qrels)
     assert board.pairs["significant"].any()
     assert board.pairs["significant"].equals(board.pairs["p_corrected"] < 0.05)
