@@ -13,6 +13,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- ([^\n]*) -->\n)?```(python|sh)\n(.*?)```", re.DOTALL)
+OUTPUT = re.compile(r"<!-- output -->\n```text\n(.*?)```", re.DOTALL)
 
 
 def runnable(remark):
@@ -30,25 +31,27 @@ def runnable(remark):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_examples_run(page, tmp_path):
+def test_examples_run_and_print_what_is_shown(page, tmp_path):
     for folder in ("runs", "scripts"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
+    text = page.read_text("utf-8")
     blocks = [
-        (language, code)
-        for remark, language, code in BLOCK.findall(page.read_text("utf-8"))
-        if runnable(remark)
+        (language, code) for remark, language, code in BLOCK.findall(text) if runnable(remark)
     ]
-    environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    }
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "PYTHONUTF8": "1"}
+    printed = ""
     for language, interpreter in (("sh", ["bash", "-e"]), ("python", [sys.executable])):
-        (tmp_path / "example").write_text(
-            "".join(code for kind, code in blocks if kind == language), "utf-8"
-        )
+        example = "".join(code for kind, code in blocks if kind == language)
+        (tmp_path / "example").write_text(example, "utf-8")
+        command = [*interpreter, "example"]
         done = subprocess.run(
-            [*interpreter, "example"], cwd=tmp_path, env=environment, capture_output=True, text=True
+            command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
         )
         assert done.returncode == 0, done.stderr
+        printed += done.stdout
+    for shown in OUTPUT.findall(text):
+        assert shown in printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
