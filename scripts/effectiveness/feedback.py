@@ -57,12 +57,16 @@ def measure_sources(pair: Hybrid) -> dict[str, Floats]:
 
 
 def print_sources() -> None:
+    """One table for all the pairs, and one for those that had no part in choosing the defaults."""
     pairs = hybrids.pairs()
-    measured = [measure_sources(pair) for pair in pairs]
-    print_rows(
-        {"feedback reads": name, **hybrids.summary(pairs, [own[name] for own in measured])}
-        for name in measured[0]
-    )
+    measured = {pair: measure_sources(pair) for pair in pairs}
+    tuned_on = {collection.name for collection in collections()}
+    unseen = [pair for pair in pairs if pair.collection not in tuned_on]
+    for some in (pairs, unseen):
+        print_rows(
+            {"feedback reads": name, **hybrids.summary(some, [measured[one][name] for one in some])}
+            for name in measured[some[0]]
+        )
 
 
 def rocchio(collection: Collection, dense: pd.DataFrame) -> pd.DataFrame:
