@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import cast
 
 import numpy as np
 from scipy import sparse
@@ -37,6 +38,8 @@ class GivenTexts:
     def of(cls, fields: Sequence[Sequence[object]], weights: list[float]) -> "GivenTexts":
         """From each field's value for each document, where None and NaN are missing."""
         cells = list(chain.from_iterable(zip(*fields, strict=True)))
+        if set(map(type, cells)) == {str}:
+            return cls(cast("list[str]", cells), weights, np.ones(len(fields[0]), np.bool_))
         parts = [cell if isinstance(cell, str) else "" for cell in cells]
         given = np.array([isinstance(cell, str) for cell in cells], np.bool_)
         for place in np.flatnonzero(~given):
