@@ -1,6 +1,7 @@
 """`estimate`, on made-up campaigns whose whole pool has labels."""
 
 import json
+import warnings
 from functools import cache
 from itertools import product
 
@@ -232,6 +233,15 @@ def test_a_models_labels_that_cannot_be_trusted_are_set_aside(model, cause):
 def test_what_cannot_be_estimated_is_refused_with_the_cause(options, cause):
     with pytest.raises(orf_ir.InputError, match=cause):
         orf_ir.estimate(RUNS, **{"qrels": THIN} | options)
+
+
+def test_topics_with_a_single_answer_get_a_caution():
+    one_answer = THIN.assign(label=(THIN.groupby("qid").cumcount() == 0).astype(int))
+    with pytest.warns(orf_ir.Note, match="only one or two answers"):
+        orf_ir.estimate(RUNS, one_answer)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", orf_ir.Note)
+        orf_ir.estimate(RUNS, WHOLE[:200])
 
 
 def test_a_run_whose_docnos_match_nothing_is_pointed_out():

@@ -27,6 +27,7 @@ from orf_ir.threads import in_threads
 
 _HALF_WIDTH = 1.96  # A 95% interval reaches this many standard deviations to each side.
 _MOSTLY_JUDGED = 0.5
+_FEW_RELEVANT = 2  # This is a mean over the topics that have any.
 _DECIMALS = 12  # Runs that differ by less than this differ only by rounding.
 
 
@@ -93,6 +94,7 @@ def estimate_runs(
     if pool.holes.any():
         _require_evidence(pool, measure, qrels)
         _note_unjudged_runs(pool, runs.names, qrels)
+        _note_single_answers(qrels)
 
     model_labels = None if model_qrels is None else model_labels_of(pool, model_qrels)
     draws = mean_draws(pool, measure, model_labels, seed)
@@ -200,6 +202,16 @@ def _note_unjudged_runs(pool: PartialPool, names: Sequence[str], qrels: Qrels) -
         docnos = take(pool.docnos, np.flatnonzero(listed[:, run]))
         sides = mismatch.describe(docnos, qrels.docnos, "the qrels have")
         note(f"{names[run]} has no judged document, so its estimate is only a guess: {sides}")
+
+
+def _note_single_answers(qrels: Qrels) -> None:
+    """The model expects more relevant documents where it has seen one, and never fewer."""
+    n_relevant = np.bincount(qrels.query[qrels.labels > 0])
+    if n_relevant[n_relevant > 0].mean() < _FEW_RELEVANT:
+        note(
+            "few topics have more than one relevant document so far; if yours have only one or two"
+            " answers each, rely on the pairs, since a run's own estimate can then be far too low"
+        )
 
 
 def _mismatch(pool: PartialPool, qrels: Qrels, other: str) -> str:
