@@ -110,6 +110,16 @@ def text_lengths(texts: Texts) -> Ints:
     return offsets[1:] - offsets[:-1]
 
 
+def lowest_first_byte(texts: Texts) -> int:
+    """The lowest byte that starts any of one or more texts. An empty text counts as 0."""
+    offsets = _text_offsets(texts)
+    starts = offsets[:-1]
+    if np.count_nonzero(starts == offsets[1:]):
+        return 0
+    first_bytes = np.frombuffer(texts.buffers()[2], np.uint8)[starts]
+    return int(first_bytes[first_bytes.argmin()])
+
+
 def _text_offsets(texts: Texts) -> Ints:
     return np.frombuffer(texts.buffers()[1], np.int64, len(texts) + 1, 8 * texts.offset)
 
@@ -235,7 +245,7 @@ def number_groups(starts: Bools) -> Ints:
     """For each row, its group's number from 0. `starts` marks each group's first row."""
     numbers = starts.astype(np.int64)
     numbers[:1] = 0
-    return numbers.cumsum(out=numbers)
+    return np.add.accumulate(numbers, out=numbers)
 
 
 def sorted_rows(keys: Ints, key_bits: int | None = None) -> tuple[Ints, Ints]:

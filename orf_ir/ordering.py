@@ -30,6 +30,7 @@ Docnos: TypeAlias = Texts | Callable[[Ints], Texts]
 
 _FEW_ROWS = 200
 _FEWEST_VALUE_BITS = 8
+_BITS_OF_INFINITY = np.float64(np.inf).view(np.uint64)
 # This leaves room in float32 to step down from.
 _LARGEST_SCORE = 1e38
 # This is more than the distance between any two float32 values, counted in steps.
@@ -60,7 +61,7 @@ class Ranked:
     @cached
     def scores(self) -> Floats:
         """The scores to write, which have no ties."""
-        return strictly_falling(self.query, self.raw_scores)
+        return strictly_falling(self.query if len(self.sizes) > 1 else None, self.raw_scores)
 
     def cut(self, depth: int) -> "Ranked":
         rows = np.flatnonzero(positions_within(self.sizes) < depth)
@@ -140,36 +141,51 @@ def _by_docno(tie: Ints, docnos: Texts) -> Ints:
     return to_numpy(order).view(np.int64)
 
 
-def best_first(group: Ints, values: Floats) -> Ints:
+def best_first(group: Ints | None, values: Floats) -> Ints:
     """Row numbers by ascending group, then by descending value. Equal rows keep their order.
 
     This is `np.lexsort((-values, group))`, but many times as fast. A row's group, the leading bits
-    of its value and its own number share one integer, and NumPy sorts those.
+    of its value and its own number share one integer, and NumPy sorts those. `group` may be None
+    if all the rows belong to one.
     """
     if len(values) < _FEW_ROWS:
-        return np.lexsort((-values, group))
-    group_bits = int(group.max()).bit_length()
+        return _plainly_sorted(group, values)
+    group_bits = 0 if group is None else int(group.max()).bit_length()
     value_bits = 63 - group_bits - len(values).bit_length()
     if value_bits < _FEWEST_VALUE_BITS:
-        return np.lexsort((-values, group))
+        return _plainly_sorted(group, values)
 
     keys = _falling_keys(values, value_bits)
-    if group_bits:
+    if group is not None and group_bits:
         keys |= group.astype(np.int64, copy=False) << value_bits
     order, keys = sorted_rows(keys, group_bits + value_bits)
     _sort_near_ties(order, keys, values[order])
     return order
 
 
+def _plainly_sorted(group: Ints | None, values: Floats) -> Ints:
+    if group is None:
+        return (-values).argsort(kind="stable")
+    return np.lexsort((-values, group))
+
+
 def _falling_keys(values: Floats, bits: int) -> Ints:
     """Integers of at most `bits` bits that rise as the values fall. Near values may share one."""
-    steps = _steps(np.subtract(0, values, dtype=np.float64))
-    # The distance from the lowest may need all 64 bits, so it is unsigned.
-    keys = steps.view(np.uint64)
-    keys -= keys[steps.argmin()]
+    keys = _steps_below_highest(values.astype(np.float64, copy=False))
     spare_bits = int(keys[keys.argmax()]).bit_length() - bits
     keys >>= np.uint64(max(spare_bits, 0))
     return keys.view(np.int64)
+
+
+def _steps_below_highest(values: Floats) -> Ints:
+    """How many floats each value lies below the highest. This may need all 64 bits, unsigned."""
+    raw = values.view(np.uint64)
+    highest = raw[raw.argmax()]
+    if highest <= _BITS_OF_INFINITY:
+        # No value is negative or NaN, so their bits are in the same order as they are.
+        return highest - raw
+    steps = _steps(0 - values)
+    return (steps - steps[steps.argmin()]).view(np.uint64)
 
 
 def _sort_near_ties(order: Ints, keys: Ints, values: Floats) -> None:
@@ -192,6 +208,8 @@ def _steps(values: Floats) -> Ints:
     A float's bits after its sign, read as an integer, count the floats between it and zero.
     """
     raw: Ints = values.view(np.int64 if values.itemsize == 8 else np.int32)
+    if raw[raw.argmin()] >= 0:
+        return raw
     sign_bit = 8 * values.itemsize - 1
     steps = raw & (2**sign_bit - 1)
     # `signs` is -1 for a negative float and 0 for others, so the next two lines negate the former.
@@ -201,21 +219,33 @@ def _steps(values: Floats) -> Ints:
     return steps
 
 
-def strictly_falling(query: Ints, values: Floats) -> Floats:
+def _float32_at(steps: Ints) -> Floats:
+    """The reverse of `_steps` for float32, with the result widened to float64."""
+    if steps[steps.argmin()] >= 0:
+        return steps.astype(np.int32).view(np.float32).astype(np.float64)
+    magnitudes = np.abs(steps).astype(np.int32).view(np.float32)
+    return np.copysign(magnitudes, steps, dtype=np.float64)
+
+
+def strictly_falling(query: Ints | None, values: Floats) -> Floats:
     """Scores for rows in rank order that strictly fall in float32, as evaluators read them.
 
     Each is its value in float32, or the next float32 below the score before if that is lower.
+    `query` may be None if all the rows belong to one.
     """
-    scores = np.minimum(np.maximum(values, -_LARGEST_SCORE), _LARGEST_SCORE).astype(np.float32)
-    collides = (scores[1:] >= scores[:-1]) & (query[1:] == query[:-1])
+    scores = values.clip(-_LARGEST_SCORE, _LARGEST_SCORE).astype(np.float32)
+    collides = scores[1:] >= scores[:-1]
+    if query is not None:
+        collides &= query[1:] == query[:-1]
     if not np.count_nonzero(collides):
         # Adding zero turns -0 into 0.
-        return np.add(scores, 0, dtype=np.float64)
+        return scores.astype(np.float64) + 0.0
 
-    # The rule step[i] = min(step[i], step[i - 1] - 1) is a running minimum of step[i] + i. Each
-    # query is moved far below the one before, so that its minimum starts afresh.
-    shift = np.arange(len(scores)) - query.astype(np.int64, copy=False) * _QUERY_GAP
+    # The rule step[i] = min(step[i], step[i - 1] - 1) is a running minimum of step[i] + i.
+    shift = np.arange(len(scores), dtype=np.int64)
+    if query is not None:
+        # Each query is moved far below the one before, so that its minimum starts afresh.
+        shift -= query.astype(np.int64, copy=False) * _QUERY_GAP
     steps = np.minimum.accumulate(_steps(scores) + shift)
     steps -= shift
-    magnitudes = np.abs(steps).astype(np.int32).view(np.float32)
-    return np.copysign(magnitudes, steps, dtype=np.float64)
+    return _float32_at(steps)

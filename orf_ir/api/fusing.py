@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from orf_ir.api.feedback import add_feedback, content_of
+from orf_ir.api.in_process import fuse_in_process
 from orf_ir.fusion.adding_feedback import followed_by_feedback
-from orf_ir.fusion.driver import fuse_runs, ready_method
+from orf_ir.fusion.driver import ready_method
 from orf_ir.fusion.hits import read_hits
 from orf_ir.fusion.live import Reranker, fuse_hits, rerank_hits
 from orf_ir.fusion.method import Method
@@ -15,11 +16,9 @@ from orf_ir.fusion.registry import as_method
 from orf_ir.fusion.reranking import Reranking
 from orf_ir.io.cluster import has_dask_frame
 from orf_ir.io.filters import Filters, Reading
-from orf_ir.io.runs.coverage import check_fusable
 from orf_ir.io.runs.names import default_names, named_sources
 from orf_ir.learning.model import Model
 from orf_ir.messages import InputError
-from orf_ir.ordering import Ranked
 from orf_ir.parameters import depth_limit
 from orf_ir.type_aliases import Hits, IndexLike, RunsLike, VectorsLike
 
@@ -27,8 +26,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from pandas import DataFrame
     from typing_extensions import Unpack
-
-R = TypeVar("R")
 
 
 def fuse(
@@ -70,21 +67,6 @@ def fuse(
         return DistributedFusion.checked(sources, method, depth, filters, index, vectors).frame()
     batches = fuse_in_process(sources, method, depth, filters, index, vectors, ranked_columns)
     return frame_of(joined(batches))
-
-
-def fuse_in_process(
-    sources: Mapping[str, object],
-    method: Method,
-    depth: int | None,
-    filters: Filters,
-    index: IndexLike | None,
-    vectors: VectorsLike | None,
-    finish: Callable[[Ranked], R],
-) -> Iterable[R]:
-    """Read, check and fuse runs. `fuse` and the command line differ only in their `finish`."""
-    content = content_of(index, vectors)
-    runs = check_fusable(filters.runs(sources))
-    return fuse_runs(runs, add_feedback(method, content, runs), depth, finish)
 
 
 def fuse_query(

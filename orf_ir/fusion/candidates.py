@@ -89,7 +89,8 @@ def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:
     entries = _sort_rows(batch.ranking, scores, batch.ranks)
     numbering = number_documents(batch.docnos, entries.order, batch.depths)
     n_documents = sum(numbering.sizes.tolist())
-    entry_of_document, has_repeats = _find_entries(numbering.document, n_documents, batch.depths)
+    rows = np.empty(n_documents, np.int64)
+    rows[numbering.document] = np.arange(len(scores)) if entries.order is None else entries.order
     pool = Pool(
         sizes=numbering.sizes,
         depths=batch.depths,
@@ -98,12 +99,12 @@ def build_pool(batch: Batch, *, as_given: bool = False) -> Pool:
         starts_tie=entries.starts_tie,
         qids=batch.qids,
         row_docnos=batch.docnos,
-        rows=entry_of_document if entries.order is None else entries.order[entry_of_document],
+        rows=rows,
         distances=batch.distances,
         repeats=np.zeros(len(batch.depths), np.int64),
         in_docno_order=numbering.in_docno_order,
     )
-    return _without_repeats(pool) if has_repeats else pool
+    return _without_repeats(pool) if _has_repeats(pool) else pool
 
 
 def _higher_as_better(batch: Batch) -> Floats:
@@ -125,6 +126,12 @@ def _sort_rows(ranking: Ints, scores: Floats, ranks: Floats) -> _Entries:
         scores = scores[order]
 
     starts_ranking = starts_group(ranking)
+    starts_tie = starts_ranking.copy()
+    starts_tie[1:] |= scores[1:] < scores[:-1]
+    every_score_falls = np.count_nonzero(starts_tie) == len(starts_tie)
+    if every_score_falls:
+        return _Entries(order, scores, starts_tie)
+
     rises = (scores[1:] > scores[:-1]) & ~starts_ranking[1:]
     if np.count_nonzero(rises):
         by_score = _sort_some_rankings(ranking, scores, unsorted=ranking[1:][rises])
@@ -151,24 +158,17 @@ def _sort_some_rankings(ranking: Ints, scores: Floats, unsorted: Ints) -> Ints:
     return order
 
 
-def _find_entries(document: Ints, n_documents: int, depths: Ints) -> tuple[Ints, bool]:
-    """Find an entry for each document, and whether some run lists a document twice.
-
-    Each run writes its entries' numbers into a table of the documents. If one of them is not
-    there when it is read back, another entry of the same run has overwritten it.
-    """
-    entry_of_document = np.empty(n_documents, np.int64)
-    has_repeats = False
+def _has_repeats(pool: Pool) -> bool:
+    """Whether some run has more entries than it has different documents."""
     start = 0
-    for run_depths in depths.tolist():
-        stop = start + sum(run_depths)
-        documents = document[start:stop]
-        entries = np.arange(start, stop)
-        entry_of_document[documents] = entries
-        if np.count_nonzero(entry_of_document[documents] != entries):
-            has_repeats = True
-        start = stop
-    return entry_of_document, has_repeats
+    for run_depths in pool.depths.tolist():
+        n_entries = sum(run_depths)
+        is_listed = np.zeros(len(pool.rows), np.bool_)
+        is_listed[pool.document[start : start + n_entries]] = True
+        if np.count_nonzero(is_listed) < n_entries:
+            return True
+        start += n_entries
+    return False
 
 
 def _without_repeats(pool: Pool) -> Pool:

@@ -14,7 +14,7 @@ from orf_ir.fusion.registry import as_method
 from orf_ir.fusion.tally import PoolTally
 from orf_ir.information.dominance import refuse_quadratic
 from orf_ir.messages import InputError, progress
-from orf_ir.ordering import Key, Ranked, rank_order
+from orf_ir.ordering import Key, Ranked, best_first, rank_order
 from orf_ir.parameters import depth_limit
 from orf_ir.threads import in_threads
 
@@ -104,6 +104,11 @@ def _refuse_large_queries(runs: BatchedRuns, most_documents: int) -> None:
 def best_documents(pool: Pool, method: Method, depth: int | None) -> tuple[Ints, Floats]:
     """Return the numbers of the documents in output order, and the method's values for them."""
     values = method.score(pool)
+    if len(pool.sizes) == 1 and pool.in_docno_order and not method.breaks_ties:
+        # The sort leaves tied documents in the order of their numbers, which is the right one.
+        order = best_first(None, values)[:depth]
+        return order, values[order]
+
     keys: list[Key] = [values]
     if method.breaks_ties:
         keys.append(partial(method.tie_break, pool))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orf_ir.arrays import Floats, Texts, take, to_texts
-from orf_ir.fusion.in_memory import RunsInMemory
+from orf_ir.fusion.in_memory import RunsInMemory, may_have_odd_ids
 from orf_ir.io.parsing.rows import (
     listed_ids,
     listed_numbers,
@@ -49,7 +49,7 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
     """Check each retriever's hits, and join them as one batch. Return None if there are none."""
     runs = [_read_run(name, own) for name, own in zip(names, hits, strict=True)]
     rows = _join(runs)
-    has_odd_ids = _may_have_odd_ids(rows)
+    has_odd_ids = may_have_odd_ids(rows.docnos)
     if has_odd_ids:
         _refuse_empty_ids(names, runs)
         rows = _without_padding(names, rows)
@@ -114,17 +114,6 @@ def _join(runs: Sequence[_Run]) -> _Rows:
         ids += run.ids
         scores += run.scores
     return _Rows(ids, listed_ids(ids), listed_numbers(scores), [len(run.ids) for run in runs])
-
-
-def _may_have_odd_ids(rows: _Rows) -> bool:
-    """Whether an id may be empty, FAISS's "-1", or padded with zeros. Most queries have none."""
-    _, offsets, characters = rows.docnos.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(rows.ids) + 1)
-    starts = bounds[:-1]
-    if np.count_nonzero(starts == bounds[1:]):
-        return True
-    first_characters = np.frombuffer(characters, np.uint8)[starts]
-    return bool(np.count_nonzero(first_characters <= ord("0")))
 
 
 def _refuse_empty_ids(names: Sequence[str], runs: Sequence[_Run]) -> None:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 import pyarrow.compute as pc
 
-from orf_ir.arrays import Ints, Texts, offsets_of, text_lengths, to_numpy
+from orf_ir.arrays import Ints, Texts, lowest_first_byte, offsets_of, text_lengths, to_numpy
 from orf_ir.io import mismatch
 from orf_ir.io.files import naming
-from orf_ir.io.parsing.rows import Rows, note_padding, rows_from_table
+from orf_ir.io.parsing.rows import Rows, all_valid, note_padding, unchecked_rows
 from orf_ir.io.runs.loading import load_runs, note_no_scores, source_label
 from orf_ir.io.runs.store import BATCH_ROWS, Batch
 
@@ -82,19 +82,45 @@ def runs_of_results(results: Mapping[str, "DataFrame"]) -> BatchedRuns:
         stored = load_runs(results, find_distances=False)
         mismatch.note_lost_zeros({run.name: run.examples for run in stored.runs})
         return stored
-    batch = Batch.of([_rows_of(name, frame) for name, frame in results.items()])
-    runs = RunsInMemory(list(results), batch)
+
+    names = list(results)
+    labels = [source_label(name, frame) for name, frame in results.items()]
+    parts = list(map(_rows_of, labels, results.values()))
+    batch = Batch.of(parts)
+    if _is_ordinary(batch):
+        return RunsInMemory(names, batch)
+    runs = RunsInMemory(names, Batch.of(list(map(_checked, labels, parts))))
     runs.note_lost_zeros()
     return runs
 
 
-def _rows_of(name: str, frame: "DataFrame") -> Rows:
+def may_have_odd_ids(docnos: Texts) -> bool:
+    """Whether an id may be empty, FAISS's "-1", or padded with zeros. Most queries have none."""
+    return len(docnos) > 0 and lowest_first_byte(docnos) <= ord("0")
+
+
+def _is_ordinary(batch: Batch) -> bool:
+    """Whether one look at all the runs shows that checking each of them would find nothing."""
+    return (
+        not may_have_odd_ids(batch.docnos)
+        and "" not in batch.qids.to_pylist()
+        and all_valid("score", batch.scores)
+        and all_valid("rank", batch.ranks)
+    )
+
+
+def _rows_of(label: str, frame: "DataFrame") -> Rows:
     # A transformer that finds nothing may return a frame with no columns.
     table = frame if len(frame) else {"qid": [], "docno": [], "score": []}
-    label = source_label(name, frame)
     with naming(label):
-        rows = rows_from_table(table, "run")
-    note_padding(label, rows.padding)
+        rows, _ = unchecked_rows(table, "run")
     if "score" not in rows.numbers:
         note_no_scores(label)
     return rows
+
+
+def _checked(label: str, rows: Rows) -> Rows:
+    with naming(label):
+        checked = rows.checked(skip_bad_rows=False)
+    note_padding(label, checked.padding)
+    return checked

@@ -35,7 +35,7 @@ def fuse_hits(hits: LiveHits, method: Method, depth: int | None) -> LiveRanking:
     def rank(pool: Pool, ready: Method) -> LiveRanking:
         order, values = best_documents(pool, ready, depth)
         ids = np.fromiter(hits.ids, object, len(hits.ids))
-        return _ranking(ids[pool.rows[order]], values)
+        return LiveRanking(ids[pool.rows[order]], strictly_falling(None, values))
 
     (ranking,) = fuse_pools(hits.runs, method, rank)
     return ranking
@@ -52,12 +52,7 @@ def rerank_hits(ranking: LiveRanking, reranker: Reranker, reranking: Reranking) 
         docno = asked[np.isnan(reranked).argmax()]
         raise InputError(f"the reranker's score for document {docno!r} is not a number")
     order, values = reranking.merge(ranking.scores, reranked)
-    return _ranking(ranking.ids[order], values)
-
-
-def _ranking(ids: NDArray[np.object_], values: Floats) -> LiveRanking:
-    query = np.zeros(len(values), np.int64)
-    return LiveRanking(ids, strictly_falling(query, values))
+    return LiveRanking(ranking.ids[order], strictly_falling(None, values))
 
 
 def _scores_by_id(answer: Scores, asked: Sequence[object]) -> Floats:

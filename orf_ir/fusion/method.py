@@ -191,7 +191,8 @@ class Method:
     @property
     def needs_training(self) -> bool:
         """Whether it must be fitted before it can score."""
-        return any(getattr(self, name) is None for name in _marked(type(self), "learned"))
+        learned = _marked(type(self), "learned")
+        return bool(learned) and any(getattr(self, name) is None for name in learned)
 
     def for_runs(self, names: Sequence[str]) -> "Method":
         """Return this method with each per-run parameter as a tuple in the order of `names`."""

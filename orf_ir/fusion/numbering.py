@@ -61,7 +61,7 @@ def _number_one_query(docnos: Texts, order: Ints | None) -> Numbering:
         document = to_numpy(encoded.indices).astype(np.int64)
         size = len(encoded.dictionary)
     else:
-        falling = keys.argsort()[::-1]
+        falling = (~keys).argsort()  # inverting the bits reverses the order
         document = np.empty(len(keys), np.int64)
         document[falling] = number_groups(starts_group(keys[falling]))
         size = document[falling[-1]] + 1

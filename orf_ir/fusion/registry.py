@@ -1,18 +1,24 @@
 """Finding methods by name, and reading them from text such as "rrf(k=10)"."""
 
 import ast
-import difflib
 from dataclasses import MISSING, fields
 from functools import lru_cache
+from importlib import import_module
 
 from orf_ir.fusion.method import METHODS, Method, Property
-from orf_ir.fusion.methods import comb, learned, observational, probabilistic, reciprocal, voting
 from orf_ir.messages import InputError
 
 DEFAULT_METHOD = "oiq_copula"
 
-# Importing a family registers its methods. They are listed in this order.
-_FAMILIES = (observational, reciprocal, comb, voting, learned, probabilistic)
+# Importing a family registers its methods. They are loaded, and listed, in this order.
+_FAMILIES = (
+    "orf_ir.fusion.methods.observational",
+    "orf_ir.fusion.methods.reciprocal",
+    "orf_ir.fusion.methods.comb",
+    "orf_ir.fusion.methods.voting",
+    "orf_ir.fusion.methods.learned",
+    "orf_ir.fusion.methods.probabilistic",
+)
 
 # These are ranx's names for our methods, where they differ. `max` and `min` are names of ours
 # too, and there ours win.
@@ -35,11 +41,11 @@ RANX_NAMES = {
 
 def all_methods() -> dict[str, type[Method]]:
     """Return the method classes by name: the built-in ones by family, and then the user's own."""
+    for family in _FAMILIES:
+        import_module(family)
     built_in = {}
     for family in _FAMILIES:
-        for name, kind in METHODS.items():
-            if kind.__module__ == family.__name__:
-                built_in[name] = kind
+        built_in |= {name: kind for name, kind in METHODS.items() if kind.__module__ == family}
     return built_in | METHODS
 
 
@@ -71,17 +77,31 @@ def as_method(given: str | Method) -> Method:
 
 def _class_named(name: str) -> type[Method]:
     """Find a method's class. The case of the letters matters only if two names differ in it."""
+    _load_families_up_to(name)
     if name in METHODS:
         return METHODS[name]
     by_lower_case = {known.lower(): kind for known, kind in METHODS.items()}
     for spelling in (name.lower(), RANX_NAMES.get(name.lower())):
         if spelling in by_lower_case:
             return by_lower_case[spelling]
-    close = difflib.get_close_matches(name.lower(), by_lower_case, 1)
+
+    from difflib import get_close_matches
+
+    close = get_close_matches(name.lower(), by_lower_case, 1)
     hint = f"Did you mean {by_lower_case[close[0]].name}? " if close else ""
     raise InputError(
         f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}"
     )
+
+
+@lru_cache(64)
+def _load_families_up_to(name: str) -> None:
+    """Import families until one has this method. All six would take a tenth of a short command."""
+    for family in _FAMILIES:
+        import_module(family)
+        # A class of a later family is not ready yet if another thread is still importing it.
+        if name in METHODS and METHODS[name].__module__ == family:
+            return
 
 
 # A service names its method on every query. The class is part of the key, so a class that is

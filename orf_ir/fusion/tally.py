@@ -29,8 +29,9 @@ class PoolTally(NamedTuple):
     @classmethod
     def of(cls, pool: Pool, *, all_share: bool = False) -> "PoolTally":
         """Tally one pool. `all_share` skips the search if earlier pools have settled it."""
-        sharing = frozenset(range(pool.n_runs)) if all_share else _sharing_runs(pool)
-        if pool.n_runs == 1 or len(sharing) == pool.n_runs:
+        n_runs = pool.n_runs
+        sharing = frozenset(range(n_runs)) if all_share else _sharing_runs(pool)
+        if n_runs == 1 or len(sharing) == n_runs:
             return cls(pool.repeats, sharing, {})
         # A note sets a run beside the first other run, which is one of the first two.
         answering = np.flatnonzero(pool.depths.any(axis=1)).tolist()
@@ -63,9 +64,9 @@ class PoolTally(NamedTuple):
 
 
 def note_repeats(names: Sequence[str], repeats: Ints) -> None:
-    for name, repeated in zip(names, repeats.tolist(), strict=True):
-        if repeated:
-            note(f"{name}: {count(repeated, 'repeated document')} counted once, at the best place")
+    for run in repeats.nonzero()[0].tolist():
+        repeated = count(int(repeats[run]), "repeated document")
+        note(f"{names[run]}: {repeated} counted once, at the best place")
 
 
 def _sharing_runs(pool: Pool) -> frozenset[int]:

@@ -16,7 +16,6 @@ from orf_ir.io.runs.compound_ids import split_variants
 from orf_ir.io.runs.loading import load_runs, retrieved
 from orf_ir.io.runs.spill import Spill
 from orf_ir.io.runs.store import Batch, Run, RunSet, Segment
-from orf_ir.io.topics import load_topic_ids
 from orf_ir.messages import InputError, count, note
 from orf_ir.parameters import choice
 from orf_ir.threads import in_threads
@@ -89,7 +88,11 @@ class Filters:
     @cached_property
     def qids(self) -> Texts | None:
         """The ids of the topics to keep, or None to keep all."""
-        return None if self.topics is None else to_texts(load_topic_ids(self.topics))
+        if self.topics is None:
+            return None
+        from orf_ir.io.topics import load_topic_ids  # Its parsers would slow every command's start.
+
+        return to_texts(load_topic_ids(self.topics))
 
     @cached_property
     def excluded(self) -> Excluded | None:

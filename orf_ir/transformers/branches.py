@@ -133,7 +133,8 @@ class Branches(StartsPipeline):
 def checked_runs(inp: pd.DataFrame, results: Mapping[str, pd.DataFrame]) -> BatchedRuns:
     """Read the branches' results as runs, and check their queries as `fuse` does."""
     runs = runs_of_results(results)
-    if runs.depths.all():
+    all_answered = np.count_nonzero(runs.depths) == runs.depths.size
+    if all_answered:
         return runs
     answered = runs.depths > 0
     # If all the qids are the input's, no branch has misspelt them, even if it shares none.

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from orf_ir.api.fusing import fuse_in_process
+from orf_ir.api.in_process import fuse_in_process
 from orf_ir.cli import given, options, output
 from orf_ir.io.cluster import connected
 from orf_ir.io.filters import Filters

@@ -114,8 +114,8 @@ class Rows:
         valid |= {role: _is_valid(role, values) for role, values in self.numbers.items()}
         is_run = "score" in self.numbers or "rank" in self.numbers
         padding = padding_rows(self.docnos) if is_run else None
-        all_valid = all(np.count_nonzero(is_valid) == len(self) for is_valid in valid.values())
-        if all_valid and padding is None:
+        none_bad = all(np.count_nonzero(is_valid) == len(self) for is_valid in valid.values())
+        if none_bad and padding is None:
             return self
 
         if padding is None:
@@ -139,6 +139,11 @@ class Rows:
     def _locate_by_ids(self, row: int, role: str) -> tuple[str, object]:
         value = float(self.numbers[role][row]) if role in self.numbers else ""
         return f"query {self.qids[row]}, document {self.docnos[row]}", value
+
+
+def all_valid(role: str, values: Floats) -> bool:
+    """Whether all the values can be scores, ranks or labels, as `role` says."""
+    return bool(np.count_nonzero(_is_valid(role, values)) == len(values))
 
 
 def _is_valid(role: str, values: Floats) -> Bools:
@@ -187,6 +192,12 @@ def collected(source: object) -> object:
 
 def rows_from_table(table: Table, kind: Kind, skip_bad_rows: bool = False) -> Rows:
     """The rows of a DataFrame, an Arrow batch or a dict of lists."""
+    rows, unlabelled = unchecked_rows(table, kind)
+    return rows.checked(skip_bad_rows, unlabelled=unlabelled)
+
+
+def unchecked_rows(table: Table, kind: Kind) -> tuple[Rows, Bools | None]:
+    """A table's rows with any bad values still in them, and for qrels which rows have no label."""
     names = _names_of(table)
     name_of = {role: names[at] for role, at in _required_columns(names, kind).items()}
     numbers: dict[str, Floats] = {
@@ -202,7 +213,7 @@ def rows_from_table(table: Table, kind: Kind, skip_bad_rows: bool = False) -> Ro
         subtopics = to_texts([str(value) for value in table[name_of["subtopic"]]])
     qids = frame_ids(table, name_of["qid"])
     docnos = frame_ids(table, name_of["docno"])
-    return Rows(qids, docnos, numbers, subtopics).checked(skip_bad_rows, unlabelled=unlabelled)
+    return Rows(qids, docnos, numbers, subtopics), unlabelled
 
 
 def _names_of(table: Table) -> tuple[str, ...]:

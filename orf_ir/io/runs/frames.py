@@ -1,7 +1,7 @@
 """Rankings and qrels as DataFrames."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -42,11 +42,20 @@ def joined(batches: Iterable[FrameColumns]) -> FrameColumns:
 
 def frame_of(columns: Mapping[str, pa.Array | np.ndarray]) -> pd.DataFrame:
     """A DataFrame of columns that include "qid", without copying them."""
-    plain = {
-        name: text_column(column) if isinstance(column, pa.Array) else column
-        for name, column in columns.items()
+    # pandas takes as long to make an index of the names as to make the rest of a small frame.
+    # So the columns go in by number, and get their names from an index that was made before.
+    by_number = {
+        number: text_column(column) if isinstance(column, pa.Array) else column
+        for number, column in enumerate(columns.values())
     }
-    return pd.DataFrame(plain, pd.RangeIndex(len(plain["qid"])), copy=False)
+    frame = pd.DataFrame(by_number, pd.RangeIndex(len(columns["qid"])), copy=False)
+    frame.columns = _index_of(*columns).copy(deep=True)
+    return frame
+
+
+@lru_cache(64, typed=True)
+def _index_of(*names: str) -> pd.Index:
+    return pd.Index(names)
 
 
 def text_column(texts: Texts) -> pd.api.extensions.ExtensionArray | np.ndarray:

@@ -13,7 +13,6 @@ from orf_ir.io.runs.direction import with_direction
 from orf_ir.io.runs.names import FileName, is_transformer, named_sources
 from orf_ir.io.runs.spill import Spill
 from orf_ir.io.runs.store import BATCH_ROWS, Run, RunSet, Segment
-from orf_ir.io.topics import topics_frame
 from orf_ir.messages import InputError, count, note, progress
 from orf_ir.threads import in_threads
 
@@ -148,6 +147,8 @@ def retrieved(runs: object, topics: object) -> dict[str, object]:
         if not is_transformer(source):
             continue
         if is_path(topics):
+            from orf_ir.io.topics import topics_frame
+
             topics = topics_frame(topics)
         if not is_frame(topics):
             raise InputError(

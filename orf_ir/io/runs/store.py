@@ -109,8 +109,7 @@ class Run:
     examples: Texts = field(default_factory=lambda: NO_TEXTS)
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     """All the rows that the runs have for some queries, in no promised order.
 
     Attributes:
