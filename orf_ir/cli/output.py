@@ -1,5 +1,7 @@
 """Where a command's results go: standard output, or a file that is none of its inputs."""
 
+from __future__ import annotations
+
 import errno
 import io
 import sys
@@ -8,14 +10,16 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from orf_ir.cli import given
 from orf_ir.io.files import is_path, refuse_overwriting, replacing
 from orf_ir.io.runs.names import Named, named_sources
-from orf_ir.io.suites import Collection, read_suite
-from orf_ir.reports.report import Report
 from orf_ir.type_aliases import FilePath
+
+if TYPE_CHECKING:
+    from orf_ir.io.suites import Collection
+    from orf_ir.reports.report import Report
 
 # The options of any command that name files to read.
 _INPUT_OPTIONS = (
@@ -83,6 +87,8 @@ def _input_paths(arguments: Namespace) -> Iterator[FilePath]:
         elif value is not None:
             yield from value
     if getattr(arguments, "suite", None):
+        from orf_ir.io.suites import read_suite
+
         for collection in read_suite(arguments.suite).collections.values():
             yield from _collection_paths(collection)
 
