@@ -29,6 +29,9 @@ class Comparison(Tested):
 
     `table` and `per_query` hold the figures, and `render` and `plot` show them.
 
+    Args:
+        compared: the numbers, which `compare` works out.
+
     Attributes:
         baseline: the name of the system that the others are tested against.
         depths: the depth at which every row was measured, for each collection. None is no limit.

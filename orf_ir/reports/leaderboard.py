@@ -26,6 +26,9 @@ class Leaderboard(Tested):
     """What `leaderboard` returns: runs in order, with intervals, and the tests of all pairs.
 
     `table`, `pairs` and `per_query` hold the figures, and `render` and `plot` show them.
+
+    Args:
+        ranked: the numbers, which `leaderboard` works out.
     """
 
     def __init__(self, ranked: RankedRuns) -> None:

@@ -1,7 +1,7 @@
 """How often each test finds a difference among runs that are equally good.
 
 Each set's nDCG@10 is centred, so that every run has the same mean. Leaderboards are then drawn in
-two ways that keep the correlations between the runs. A false alarm is a leaderboard in which any
+three ways that keep the correlations between the runs. A false alarm is a leaderboard in which any
 pair is significant at 0.05.
 """
 
