@@ -231,6 +231,16 @@ def test_runs_with_no_rows_give_an_empty_fusion(client, demo_runs):
     assert orf_ir.fuse(lazy).compute().empty
 
 
+def test_other_functions_collect_a_dask_frame(demo, demo_runs, tmp_path):
+    orf_ir.write_run(orf_ir.fuse(demo_runs), tmp_path / "plain.trec")
+    orf_ir.write_run(orf_ir.fuse(scattered(demo_runs)), tmp_path / "lazy.trec")
+    assert (tmp_path / "lazy.trec").read_bytes() == (tmp_path / "plain.trec").read_bytes()
+
+    qrels = orf_ir.read_qrels(demo / "qrels.txt")
+    lazy_qrels = dd.from_pandas(qrels, npartitions=2)
+    assert orf_ir.fit(scattered(demo_runs), lazy_qrels) == orf_ir.fit(demo_runs, qrels)
+
+
 def test_read_run_takes_filters(client, demo):
     options = {"topics": ["2", "5"], "exclude": ["d07", "d21"]}
     expected, expected_notes = with_notes(orf_ir.read_run, demo / "runs/lsa.trec", **options)

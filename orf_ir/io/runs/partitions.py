@@ -5,6 +5,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from uuid import uuid4
 
 import dask
 import dask.dataframe as dd
@@ -24,9 +25,9 @@ from orf_ir.io.runs.spill import Columns
 from orf_ir.io.runs.store import Run, RunSet, Segment
 from orf_ir.messages import InputError
 
-PARTITION_BYTES = 32 << 20
+PARTITION_BYTES = 16 << 20
 # A partition is parsed in several blocks, since small blocks need less memory and less time.
-_BLOCKS_IN_PARTITION = 16
+_BLOCKS_IN_PARTITION = 8
 
 
 class Survey(NamedTuple):
@@ -106,11 +107,13 @@ def _partitions(name: str, source: object, skip_bad_rows: bool) -> list[Delayed]
     spans = file_spans(source, skip_bad_rows, PARTITION_BYTES // _BLOCKS_IN_PARTITION)
     if spans is None:
         return [dask.delayed(_read_whole)(path, label, skip_bad_rows)]
+    # Dask starts the tasks of one group only a few at a time, so partitions do not pile up.
+    group = f"read-run-{uuid4().hex}"
     tasks = []
     for first in range(0, len(spans), _BLOCKS_IN_PARTITION):
         own_spans = spans[first : first + _BLOCKS_IN_PARTITION]
         read_spans = partial(_read_spans, own_spans, path, label, skip_bad_rows)
-        tasks.append(dask.delayed(read_spans)())
+        tasks.append(dask.delayed(read_spans)(dask_key_name=(group, first)))
     return tasks
 
 

@@ -108,8 +108,8 @@ def _routed(blocks: Sequence[Rows], all_routes: Sequence[Routes]) -> pd.DataFram
     if len(blocks) != len(all_routes):
         raise _changed()
     kept_blocks = []
-    runs = [np.zeros(0, np.int32)]
-    shards = [np.zeros(0, np.int64)]
+    runs: list[Ints] = [np.zeros(0, np.int32)]
+    shards: list[Ints] = [np.zeros(0, np.int64)]
     for rows, routes in zip(blocks, all_routes, strict=True):
         route = places_among(rows.qids, routes.qids)
         if (route < 0).any():
