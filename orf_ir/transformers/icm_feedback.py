@@ -21,11 +21,11 @@ from orf_ir.reports.feedback_explanation import FeedbackExplanation, explain_fee
 from orf_ir.transformers.result_frames import (
     GroupedResults,
     cells_in,
-    for_each_query,
     reranked,
     vectors_in,
 )
 from orf_ir.transformers.sources import DOC_VEC, ReadsDocuments, text_columns
+from orf_ir.transformers.steps import for_each_query
 from orf_ir.type_aliases import Id, IndexLike, QrelsLike, VectorsLike
 
 

@@ -25,12 +25,12 @@ from orf_ir.index.vectors import Vectors
 from orf_ir.messages import InputError, count, note
 from orf_ir.transformers.result_frames import (
     GroupedResults,
-    for_each_query,
     queries_of,
     reranked,
     vectors_in,
 )
 from orf_ir.transformers.sources import DOC_VEC, ReadsDocuments, text_columns
+from orf_ir.transformers.steps import for_each_query
 from orf_ir.type_aliases import IndexLike, VectorsLike
 
 # This bounds the texts that are counted and held in memory together.

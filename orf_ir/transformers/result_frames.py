@@ -1,87 +1,29 @@
-"""What the transformers share in handling frames, and in describing themselves."""
+"""Reading a frame of results query by query, and making the reranked frame."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import fields
-from inspect import signature
-from itertools import chain
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-import pyterrier as pt
 from pandas.api.extensions import ExtensionArray
 
 from orf_ir.arrays import Floats, Ints, Texts, offsets_of, positions_within, take, to_numpy
 from orf_ir.icm.embeddings import stacked_vectors
 from orf_ir.io.files import naming
 from orf_ir.io.parsing.rows import as_ids, as_numbers, frame_ids
-from orf_ir.messages import InputError, progress
+from orf_ir.messages import InputError
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
-from orf_ir.threads import in_threads
-
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
+from orf_ir.transformers.steps import (  # noqa: F401
+    HELP_URL,
+    Step,
+    for_some_queries,
+    with_cutoff,
+)
 
 Column: TypeAlias = pd.Series | ExtensionArray | np.ndarray
 
-
-T = TypeVar("T")
-Settings = TypeVar("Settings", bound="DataclassInstance")
-Retriever = TypeVar("Retriever", bound=pt.Transformer)
-
-# Without a help_url, drawing a schematic downloads PyTerrier's documentation index.
-HELP_URL = "https://pyterrier.readthedocs.io/en/latest/transformer.html"
 RANKING_COLUMNS = ["score", "rank", "raw_score"]
-_QUERIES_A_TASK = 16
-
-
-class Step(pt.Transformer):
-    """A transformer with no others inside it."""
-
-    def subtransformers(self) -> dict[str, pt.Transformer]:
-        """There are none. PyTerrier's own search would take a FlexIndex, or [], for some."""
-        return {}
-
-    def schematic(self, *, input_columns: list[str] | None = None) -> dict[str, object]:
-        return {"label": type(self).__name__, "help_url": HELP_URL}
-
-    def _settings(self, kind: type[Settings], **others: object) -> Settings:
-        """A value of the dataclass `kind`, made from the attributes that are named as its fields.
-
-        They are read at each use, since grid search sets attributes.
-        """
-        names = [field.name for field in fields(kind) if hasattr(self, field.name)]
-        own = {name: getattr(self, name) for name in names}
-        return kind(**(own | others))
-
-    def __repr__(self) -> str:
-        """The first argument, and any other that differs from its default."""
-        first, *options = signature(type(self)).parameters.values()
-        shown = [_brief(getattr(self, first.name))]
-        for option in options:
-            text = _brief(getattr(self, option.name))
-            if text != _brief(option.default):
-                shown.append(f"{option.name}={text}")
-        return f"{type(self).__name__}({', '.join(shown)})"
-
-
-def _brief(value: object) -> str:
-    if isinstance(value, pd.DataFrame):
-        return f"<{len(value):,} rows>"
-    if isinstance(value, Mapping) and len(value) > 10:
-        return f"<{len(value):,} items>"
-    return repr(value)
-
-
-def with_cutoff(retriever: Retriever, k: int) -> Retriever | None:
-    """What `fuse_rank_cutoff` returns, for a transformer that has `num_results`."""
-    if k < 1:
-        return None
-    shallower = copy.copy(retriever)
-    shallower.num_results = min(k, retriever.num_results or k)
-    return shallower
 
 
 class GroupedResults:
@@ -139,22 +81,6 @@ def _ranking_keys(columns: Mapping[str, pd.Series]) -> list[Floats]:
     if not keys:
         return [np.zeros(len(columns["qid"]))]
     return [np.where(np.isnan(key), -np.inf, key) for key in keys]
-
-
-def for_some_queries(work: Callable[[range], T], queries: range, label: str) -> Iterable[T]:
-    """Do `work` on a few queries at a time, on threads, with a progress bar."""
-    starts = range(0, len(queries), _QUERIES_A_TASK)
-    parts = [queries[start : start + _QUERIES_A_TASK] for start in starts]
-    return progress(in_threads(work, parts, parallel=len(parts) > 1), label, len(parts))
-
-
-def for_each_query(work: Callable[[int], T], queries: range, label: str) -> Iterable[T]:
-    """Do `work` on each query, on threads, with a progress bar."""
-
-    def work_on_some(part: range) -> list[T]:
-        return [work(query) for query in part]
-
-    return chain.from_iterable(for_some_queries(work_on_some, queries, label))
 
 
 def reranked(results: pd.DataFrame, values: Floats, *tie_breaks: Key) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import as_vectors
 from orf_ir.io.files import is_path
 from orf_ir.messages import InputError
-from orf_ir.transformers.result_frames import Step
+from orf_ir.transformers.steps import Step
 
 DOC_VEC = "doc_vec"
 

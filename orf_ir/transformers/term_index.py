@@ -25,7 +25,7 @@ from orf_ir.io.documents import Documents, Fields, field_weights
 from orf_ir.messages import InputError
 from orf_ir.similarity.quantities import Quantities, from_counts
 from orf_ir.transformers.icm_retriever import ICMRetriever
-from orf_ir.transformers.result_frames import HELP_URL
+from orf_ir.transformers.steps import HELP_URL
 from orf_ir.type_aliases import DocumentsLike, FilePath
 
 
