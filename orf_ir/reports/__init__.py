@@ -1,1 +1,1 @@
-"""What the commands report, and its tables and plots."""
+"""Tables and plots of what the other parts have measured."""

@@ -1,1 +1,1 @@
-"""PyTerrier adapters: the only place that imports PyTerrier."""
+"""PyTerrier adapters. Elsewhere, only the reader of Terrier's indexes imports PyTerrier."""

@@ -16,6 +16,8 @@ _UNBROKEN_PIECE = re.compile(r"[^\W_]{0,7}[\W_]|[^\W_]{1,8}")
 def to_latex(table: Table, label: str | None) -> str:
     if label is not None and not _LABEL.fullmatch(label):
         raise InputError(f"the label {label!r} must be made of letters, digits and : . _ / + -")
+    if not table.header:
+        return "% The table is empty.\n"
     layout = layout_of(table)
     floats = []
     for number, part in enumerate(parts_of(table, layout)):
