@@ -140,6 +140,7 @@ def main() -> None:
     parser.add_argument("section", choices=SECTIONS)
     make_runs, ours = SECTIONS[parser.parse_args().section]
     warnings.simplefilter("ignore")
+    pt.java.set_log_level("ERROR")  # Terrier would print its warnings among the tables.
     print_comparison(measured(make_runs), ours)
 
 
