@@ -137,6 +137,7 @@ class cached(Generic[T, R]):
 
     def __init__(self, compute: Callable[[T], R]) -> None:
         self._compute = compute
+        self._name = compute.__name__
         self.__doc__ = compute.__doc__
 
     @overload
@@ -149,5 +150,5 @@ class cached(Generic[T, R]):
         if instance is None:
             return self
         value = self._compute(instance)
-        vars(instance)[self._compute.__name__] = value
+        instance.__dict__[self._name] = value
         return value

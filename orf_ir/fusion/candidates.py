@@ -126,26 +126,30 @@ def _sort_rows(ranking: Ints, scores: Floats, ranks: Floats) -> _Entries:
         scores = scores[order]
 
     starts_ranking = starts_group(ranking)
-    starts_tie = starts_ranking.copy()
-    starts_tie[1:] |= scores[1:] < scores[:-1]
-    every_score_falls = np.count_nonzero(starts_tie) == len(starts_tie)
-    if every_score_falls:
-        return _Entries(order, scores, starts_tie)
+    starts_tie = _starts_tie(starts_ranking, scores)
+    if np.count_nonzero(starts_tie) == len(starts_tie):
+        return _Entries(order, scores, starts_tie)  # every score is below the one before
 
     rises = (scores[1:] > scores[:-1]) & ~starts_ranking[1:]
     if np.count_nonzero(rises):
         by_score = _sort_some_rankings(ranking, scores, unsorted=ranking[1:][rises])
         order = by_score if order is None else order[by_score]
         scores = scores[by_score]
+        starts_tie = _starts_tie(starts_ranking, scores)
 
-    starts_tie = starts_ranking
-    starts_tie[1:] |= scores[1:] != scores[:-1]
     has_ties = np.count_nonzero(starts_tie) < len(starts_tie)
     if has_ties and ranks.any():
         if order is None:
             order = np.arange(len(ranking))
         break_ties(order, starts_tie, [-ranks], None)
     return _Entries(order, scores, starts_tie)
+
+
+def _starts_tie(starts_ranking: Bools, scores: Floats) -> Bools:
+    """Mark each ranking's first row, and each row whose score is below the one before."""
+    starts = starts_ranking.copy()
+    starts[1:] |= scores[1:] < scores[:-1]
+    return starts
 
 
 def _sort_some_rankings(ranking: Ints, scores: Floats, unsorted: Ints) -> Ints:

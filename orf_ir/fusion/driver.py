@@ -67,6 +67,7 @@ def over_pools(
         pool = build_pool(runs.batch(queries), as_given=as_given)
         if check_first is not None and queries.start == 0:
             check_first(pool)
+        # Once every run is known to share a document, later pools need not be searched for one.
         all_share = total is not None and len(total.sharing) == len(runs.names)
         return PoolTally.of(pool, all_share=all_share), work(pool)
 

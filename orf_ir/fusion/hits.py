@@ -1,5 +1,6 @@
 """Reading one live query's hits as runs, by the rules for stored runs."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from itertools import compress
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from orf_ir.io.parsing.rows import (
 )
 from orf_ir.io.runs.coverage import note_lacking_queries
 from orf_ir.io.runs.direction import note_read_as_distances
-from orf_ir.io.runs.loading import note_no_scores, source_label
+from orf_ir.io.runs.loading import note_no_scores, run_label
 from orf_ir.io.runs.store import Batch
 from orf_ir.messages import InputError
 
@@ -57,9 +58,8 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
         return None
 
     batch = _as_batch(rows, runs)
-    is_nan = np.isnan(batch.scores)
-    if np.count_nonzero(is_nan):
-        row = int(is_nan.argmax())
+    row = batch.scores.argmax()  # NaN counts as the highest
+    if math.isnan(batch.scores[row]):
         raise InputError(
             f"{names[batch.ranking[row]]}: the score of document {rows.ids[row]!r} is not a number"
         )
@@ -75,8 +75,8 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
 
 def _read_run(name: str, hits: object) -> _Run:
     if isinstance(hits, Mapping):
-        return _Run(hits.keys(), hits.values(), False)
-    # A pandas Series could hold ids, or scores by id.
+        return _Run(hits.keys(), hits.values(), in_rank_order=False)
+    # A pandas Series has `items`. It is refused, since it could hold ids or scores by id.
     if isinstance(hits, str | bytes) or hasattr(hits, "items") or not isinstance(hits, Iterable):
         raise _not_hits(name, hits)
 
@@ -86,11 +86,12 @@ def _read_run(name: str, hits: object) -> _Run:
         raise _not_hits(name, hits)
     if listed and _is_bare_id(listed[0]):
         # Text beside numbers is more likely a single (docno, score) pair than a list of ids.
-        is_text = {isinstance(one, str) for one in listed}
-        if not in_rank_order or len(is_text) > 1:
+        n_texts = sum(isinstance(one, str) for one in listed)
+        if not in_rank_order or 0 < n_texts < len(listed):
             raise _not_hits(name, hits)
-        note_no_scores(source_label(name, hits))
-        return _Run(listed, range(-1, -1 - len(listed), -1), in_rank_order)
+        note_no_scores(run_label(name))
+        negated_ranks = range(-1, -1 - len(listed), -1)
+        return _Run(listed, negated_ranks, in_rank_order)
     try:
         return _Run([docno for docno, _ in listed], [score for _, score in listed], in_rank_order)
     except (TypeError, ValueError):
@@ -132,7 +133,7 @@ def _without_padding(names: Sequence[str], rows: _Rows) -> _Rows:
     run_of_row = np.arange(len(names)).repeat(rows.depths)
     depths = np.bincount(run_of_row[is_hit], minlength=len(names)).tolist()
     for name, before, after in zip(names, rows.depths, depths, strict=True):
-        note_padding(source_label(name, rows), before - after)
+        note_padding(run_label(name), before - after)
     ids = list(compress(rows.ids, is_hit))
     return _Rows(ids, take(rows.docnos, np.flatnonzero(is_hit)), rows.scores[is_hit], depths)
 

@@ -11,7 +11,7 @@ from orf_ir.arrays import Ints, Texts, lowest_first_byte, offsets_of, text_lengt
 from orf_ir.io import mismatch
 from orf_ir.io.files import naming
 from orf_ir.io.parsing.rows import Rows, all_valid, note_padding, unchecked_rows
-from orf_ir.io.runs.loading import load_runs, note_no_scores, source_label
+from orf_ir.io.runs.loading import load_runs, note_no_scores, run_label
 from orf_ir.io.runs.store import BATCH_ROWS, Batch
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def runs_of_results(results: Mapping[str, "DataFrame"]) -> BatchedRuns:
         return stored
 
     names = list(results)
-    labels = [source_label(name, frame) for name, frame in results.items()]
+    labels = [run_label(name) for name in names]
     parts = list(map(_rows_of, labels, results.values()))
     batch = Batch.of(parts)
     if _is_ordinary(batch):

@@ -82,7 +82,7 @@ class Method:
     breaks_ties: ClassVar[bool] = True
 
     def __init_subclass__(cls, name: str | None = None) -> None:
-        # `dataclass` writes a __repr__ for every class that has none of its own.
+        # This makes the inherited __repr__ the class's own, so that `dataclass` keeps it.
         cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
         if not name:
             return

@@ -64,7 +64,7 @@ def _number_one_query(docnos: Texts, order: Ints | None) -> Numbering:
         falling = (~keys).argsort()  # inverting the bits reverses the order
         document = np.empty(len(keys), np.int64)
         document[falling] = number_groups(starts_group(keys[falling]))
-        size = document[falling[-1]] + 1
+        size = int(document[falling[-1]]) + 1
     if order is not None:
         document = document[order]
     return Numbering(document, np.array([size]), in_docno_order=keys is not None)

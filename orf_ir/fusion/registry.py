@@ -2,7 +2,7 @@
 
 import ast
 from dataclasses import MISSING, fields
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from orf_ir.fusion.method import METHODS, Method, Property
@@ -10,15 +10,20 @@ from orf_ir.messages import InputError
 
 DEFAULT_METHOD = "oiq_copula"
 
-# Importing a family registers its methods. They are loaded, and listed, in this order.
-_FAMILIES = (
-    "orf_ir.fusion.methods.observational",
-    "orf_ir.fusion.methods.reciprocal",
-    "orf_ir.fusion.methods.comb",
-    "orf_ir.fusion.methods.voting",
-    "orf_ir.fusion.methods.learned",
-    "orf_ir.fusion.methods.probabilistic",
-)
+# The built-in methods, by their module in `methods/`. Importing a module registers its methods.
+# Each is imported when it is needed, since all six would take a tenth of a short command's time.
+_FAMILIES = {
+    "observational": "oiq_copula oiq uir oiq_ind",
+    "reciprocal": "rrf rbc isr log_isr logn_isr",
+    "comb": (
+        "combsum combmnz combgmnz combanz combmax combmed combmin"
+        " convex dbsf mean geometric harmonic max min"
+    ),
+    "voting": "copeland condorcet condorcet_pure borda maxrank minrank",
+    "learned": "oiq_learned",
+    "probabilistic": "mapfuse posfuse slidefuse probfuse segfuse bayesfuse",
+}
+_FAMILY_OF = {name: family for family, names in _FAMILIES.items() for name in names.split()}
 
 # These are ranx's names for our methods, where they differ. `max` and `min` are names of ours
 # too, and there ours win.
@@ -42,11 +47,14 @@ RANX_NAMES = {
 def all_methods() -> dict[str, type[Method]]:
     """Return the method classes by name: the built-in ones by family, and then the user's own."""
     for family in _FAMILIES:
-        import_module(family)
-    built_in = {}
-    for family in _FAMILIES:
-        built_in |= {name: kind for name, kind in METHODS.items() if kind.__module__ == family}
+        _load(family)
+    built_in = {name: METHODS[name] for name in _FAMILY_OF}
     return built_in | METHODS
+
+
+@cache
+def _load(family: str) -> None:
+    import_module(f"orf_ir.fusion.methods.{family}")
 
 
 def method(name: str, /, **settings: object) -> Method:
@@ -77,10 +85,11 @@ def as_method(given: str | Method) -> Method:
 
 def _class_named(name: str) -> type[Method]:
     """Find a method's class. The case of the letters matters only if two names differ in it."""
-    _load_families_up_to(name)
+    if name in _FAMILY_OF:
+        _load(_FAMILY_OF[name])
     if name in METHODS:
         return METHODS[name]
-    by_lower_case = {known.lower(): kind for known, kind in METHODS.items()}
+    by_lower_case = {known.lower(): kind for known, kind in all_methods().items()}
     for spelling in (name.lower(), RANX_NAMES.get(name.lower())):
         if spelling in by_lower_case:
             return by_lower_case[spelling]
@@ -92,16 +101,6 @@ def _class_named(name: str) -> type[Method]:
     raise InputError(
         f"there is no method {name!r}. {hint}The methods are {', '.join(all_methods())}"
     )
-
-
-@lru_cache(64)
-def _load_families_up_to(name: str) -> None:
-    """Import families until one has this method. All six would take a tenth of a short command."""
-    for family in _FAMILIES:
-        import_module(family)
-        # A class of a later family is not ready yet if another thread is still importing it.
-        if name in METHODS and METHODS[name].__module__ == family:
-            return
 
 
 # A service names its method on every query. The class is part of the key, so a class that is

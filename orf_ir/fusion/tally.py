@@ -33,7 +33,8 @@ class PoolTally(NamedTuple):
         sharing = frozenset(range(n_runs)) if all_share else _sharing_runs(pool)
         if n_runs == 1 or len(sharing) == n_runs:
             return cls(pool.repeats, sharing, {})
-        # A note sets a run beside the first other run, which is one of the first two.
+        # The note about a run that shares nothing quotes its ids beside those of the first other
+        # run. So it needs examples from such runs, and from the first two.
         answering = np.flatnonzero(pool.depths.any(axis=1)).tolist()
         quoted = set(answering[:2]) | (set(answering) - sharing)
         return cls(pool.repeats, sharing, {run: _example(pool, run) for run in quoted})

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypedDict, get_args
+from typing import TYPE_CHECKING, TypedDict, get_args
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from orf_ir.io import mismatch
 from orf_ir.io.exclusions import Excluded
 from orf_ir.io.merging import MERGE_RULES, Merge
 from orf_ir.io.qrels import Qrels, load_qrels
-from orf_ir.io.row_filter import RowFilter, RowTally
-from orf_ir.io.runs.compound_ids import split_variants
 from orf_ir.io.runs.loading import load_runs, retrieved
 from orf_ir.io.runs.spill import Spill
 from orf_ir.io.runs.store import Batch, Run, RunSet, Segment
@@ -20,6 +18,10 @@ from orf_ir.messages import InputError, count, note
 from orf_ir.parameters import choice
 from orf_ir.threads import in_threads
 from orf_ir.type_aliases import Aggregate, Exclusions, TopicsLike
+
+# Most commands filter nothing, so each filter is imported only where it is used.
+if TYPE_CHECKING:
+    from orf_ir.io.row_filter import RowFilter
 
 AGGREGATES = get_args(Aggregate)
 
@@ -90,7 +92,7 @@ class Filters:
         """The ids of the topics to keep, or None to keep all."""
         if self.topics is None:
             return None
-        from orf_ir.io.topics import load_topic_ids  # Its parsers would slow every command's start.
+        from orf_ir.io.topics import load_topic_ids
 
         return to_texts(load_topic_ids(self.topics))
 
@@ -99,10 +101,12 @@ class Filters:
         return None if self.exclude is None else Excluded.of(self.exclude)
 
     @property
-    def row_filter(self) -> RowFilter | None:
+    def row_filter(self) -> "RowFilter | None":
         """The filters that look at each row, or None if there are none."""
         if self.exclude is None and not self.drop_self and self.passages is None:
             return None
+        from orf_ir.io.row_filter import RowFilter
+
         return RowFilter(self.excluded, self.drop_self, self.passages, self.aggregate)
 
     @property
@@ -127,6 +131,8 @@ class Filters:
     def choose_queries(self, runs: RunSet) -> RunSet:
         """Split the variants and keep the listed topics. This looks at the runs' qids alone."""
         if self.variants is not None:
+            from orf_ir.io.runs.compound_ids import split_variants
+
             variants = [part for run in runs.runs for part in split_variants(run, self.variants)]
             runs = RunSet(variants)
         if self.qids is not None:
@@ -180,7 +186,9 @@ def _check_topics(topics: Texts, qids: Texts, owner: str) -> None:
     note(f"{summary}, such as {unmatched[0].as_py()!r}")
 
 
-def _filter_rows(run: Run, row_filter: RowFilter, spill: Spill) -> Run:
+def _filter_rows(run: Run, row_filter: "RowFilter", spill: Spill) -> Run:
+    from orf_ir.io.row_filter import RowTally
+
     def filter_batch(batch: Batch) -> tuple[Segment, RowTally]:
         rows, tally = row_filter.apply(batch)
         return Segment.of(rows, spill), tally

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyterrier as pt
 
-from orf_ir.arrays import Texts, places_among, take
+from orf_ir.arrays import Texts, is_among, take
 from orf_ir.fusion.candidates import build_pool
 from orf_ir.fusion.in_memory import BatchedRuns, runs_of_results
 from orf_ir.io.parsing.rows import frame_ids
@@ -137,8 +137,10 @@ def checked_runs(inp: pd.DataFrame, results: Mapping[str, pd.DataFrame]) -> Batc
     if all_answered:
         return runs
     answered = runs.depths > 0
-    # If all the qids are the input's, no branch has misspelt them, even if it shares none.
-    if (places_among(runs.qids, frame_ids(inp, "qid")) < 0).any():
+    # Branches may answer different queries of the input. Only a qid from elsewhere suggests that
+    # one of them spells its qids differently.
+    qids_are_the_inputs = is_among(runs.qids, frame_ids(inp, "qid")).all()
+    if not qids_are_the_inputs:
         refuse_unshared_runs(runs.names, runs.qids, answered)
     note_lacking_queries(runs.names, runs.qids, answered)
     return runs

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from orf_ir.arrays import Ints, Texts, find_pairs, places_among
-from orf_ir.io.parsing.rows import frame_ids
+from orf_ir.io.parsing.rows import column_names, frame_ids
 from orf_ir.io.query_order import number_queries
 from orf_ir.io.runs.frames import frame_of
 from orf_ir.transformers.result_frames import RANKING_COLUMNS, taken
@@ -43,14 +43,15 @@ def with_carried(
 
     A document's value comes from the input, or else from the first branch that has one.
     """
-    input_columns = inp.columns.tolist()
-    names = carried_columns(input_columns, [result.columns.tolist() for result in results])
+    input_columns = column_names(inp)
+    names = carried_columns(input_columns, [column_names(result) for result in results])
     query_rows = _first_row_of_query(fused["qid"], inp)
     documents = _DocumentValues(fused["qid"], fused["docno"])
 
     columns = {"qid": fused["qid"], "docno": fused["docno"]}
     for name in names:
-        if name in input_columns and ("docno" not in input_columns or _is_about_query(name)):
+        belongs_to_query = "docno" not in input_columns or _is_about_query(name)
+        if name in input_columns and belongs_to_query:
             columns[name] = taken(inp[name], query_rows)
         elif name in _INPUT_ONLY:
             values, rows = documents.find(name, [inp])
@@ -62,6 +63,7 @@ def with_carried(
 
 
 def _first_row_of_query(qids: Texts, inp: pd.DataFrame) -> Ints:
+    """For each of the qids, find the input's first row that has it, or -1."""
     distinct, query = number_queries(qids)
     asked = frame_ids(inp, "qid")
     if distinct.equals(asked):

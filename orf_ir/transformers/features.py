@@ -54,16 +54,24 @@ class Features(Branches):
         if not len(inp):
             return pd.DataFrame(columns=self.transform_outputs(list(inp.columns)))
         results = self.branch_results(inp)
-        fused = joined(fuse_pools(checked_runs(inp, results), DEFAULT_METHOD, self._columns_of))
+        runs = checked_runs(inp, results)
+        fused = joined(fuse_pools(runs, DEFAULT_METHOD, self._columns_of))
+        # The matrix is documents × branches. The column is absent if no branch found anything.
         matrix = fused.pop("features", np.zeros((0, len(results))))
-        if "docno" not in inp.columns:
-            fused |= self._feature_columns(matrix)
-            return with_carried(fused, inp, list(results.values()))
+        if "docno" in inp.columns:
+            return self._added_to_results(inp, fused, matrix)
+        fused |= self._feature_columns(matrix)
+        return with_carried(fused, inp, list(results.values()))
 
+    def _added_to_results(
+        self, inp: pd.DataFrame, fused: FrameColumns, matrix: Floats
+    ) -> pd.DataFrame:
+        """Give each of the input's rows the features of the same document in `fused`."""
         qids, docnos = frame_ids(inp, "qid"), frame_ids(inp, "docno")
         rows = rows_among(qids, docnos, fused["qid"], fused["docno"])
-        # A document that no branch returned has the row -1, which is this last one.
-        matrix = np.append(matrix, np.full((1, len(results)), float(self.missing)), axis=0)
+        # A document that no branch returned has the row -1, so a last row is added for it.
+        all_missing = np.full(matrix.shape[1], float(self.missing))
+        matrix = np.vstack([matrix, all_missing])
         if FEATURE_NAMES in inp.columns:
             inp = inp.drop(columns=FEATURE_NAMES)
         return inp.reset_index(drop=True).assign(**self._feature_columns(matrix[rows]))

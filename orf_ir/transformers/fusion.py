@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from typing import NamedTuple
 
 import pandas as pd
 import pyterrier as pt
@@ -19,6 +20,13 @@ from orf_ir.transformers.branches import Branches, BranchesLike, Fill, checked_r
 from orf_ir.transformers.carrying import with_carried
 from orf_ir.transformers.result_frames import RANKING_COLUMNS, with_cutoff
 from orf_ir.type_aliases import MeasureLike, QrelsLike
+
+
+class _Variation(NamedTuple):
+    """What `set_parameter` has done to a method."""
+
+    original: Method
+    varied: Method
 
 
 class Fusion(Branches, pt.Estimator):
@@ -39,8 +47,7 @@ class Fusion(Branches, pt.Estimator):
 
     # A pipeline sets this if one of its later stages applies a model's feedback.
     feedback_follows = False
-    # After `set_parameter`, this is the method as the user gave it, and what was made of it.
-    _varied: tuple[Method, Method] | None = None
+    _variation: _Variation | None = None
 
     def __init__(
         self,
@@ -88,7 +95,8 @@ class Fusion(Branches, pt.Estimator):
         if not self.feedback_follows:
             method = followed_by_feedback(method, None)  # it refuses a model that has feedback
         depth = depth_limit(self.num_results, "num_results")
-        fused = joined(fuse_runs(checked_runs(inp, results), method, depth, ranked_columns))
+        runs = checked_runs(inp, results)
+        fused = joined(fuse_runs(runs, method, depth, ranked_columns))
         return with_carried(fused, inp, list(results.values()))
 
     def transform_outputs(self, input_columns: list[str]) -> list[str]:
@@ -107,14 +115,14 @@ class Fusion(Branches, pt.Estimator):
             return
         current = as_method(self.method)
         original = current
-        if self._varied is not None and self._varied[1] is current:
-            original = self._varied[0]
+        if self._variation is not None and self._variation.varied is current:
+            original = self._variation.original
         varied = _given(current, name, value)
         # A search ends by putting the first value back. If that was a default, `fit` may tune it.
         if name not in original.given and getattr(varied, name) == getattr(original, name):
             varied = varied.having_given(varied.given - {name})
         self.method = varied
-        self._varied = (original, varied)
+        self._variation = _Variation(original, varied)
 
     def fit(
         self,

@@ -8,11 +8,12 @@ from samples import as_frame, campaign, ranking
 
 import orf_ir
 from orf_ir.fusion.method import METHODS
+from orf_ir.fusion.registry import all_methods
 
 
 @pytest.fixture(autouse=True)
 def restored_registry():
-    before = dict(METHODS)
+    before = all_methods()
     yield
     METHODS.clear()
     METHODS.update(before)

@@ -34,6 +34,19 @@ def test_the_packed_sort_equals_lexsort_on_values_that_barely_differ(seed, dtype
     ).astype(dtype)
     group = rng.integers(0, 10**seed, 5000)
     assert list(best_first(group, values)) == list(np.lexsort((-values, group)))
+    for some in (values, values[:50]):
+        assert list(best_first(None, some)) == list(np.argsort(-some, kind="stable"))
+
+
+@pytest.mark.parametrize("choices", [[1, 2, 3], [0, 1e-45, 1], [-1, -0.0, 0, 1]])
+def test_one_querys_scores_equal_those_of_a_plain_loop(choices):
+    values = -np.sort(-np.random.default_rng(0).choice(np.array(choices, float), 30))
+    expected = [np.float32(values[0])]
+    for value in values[1:]:
+        next_below = np.nextafter(expected[-1], np.float32(-np.inf))
+        expected.append(min(np.float32(value), next_below))
+    assert list(strictly_falling(None, values)) == expected
+    assert list(strictly_falling(np.zeros(30, int), values)) == expected
 
 
 def test_colliding_scores_step_down_one_float32_at_a_time():

@@ -327,3 +327,24 @@ def test_a_models_feedback_is_applied_once_or_asked_for():
         orf_ir.Fusion(branches, method=model)(TOPICS)
     pipeline = orf_ir.Fusion(branches, method=model) >> orf_ir.ICMFeedback(vectors=vectors)
     assert orders(pipeline(TOPICS)) == orders(orf_ir.fuse(RUNS, model, vectors=vectors))
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("qid", ""), ("docno", ""), ("score", np.nan), ("rank", 0.3)]
+)
+def test_a_bad_value_in_a_branch_is_refused_with_the_branchs_name(column, value):
+    good = pd.DataFrame({"qid": "1", "docno": ["a", "b"], "score": [2.0, 1.0], "rank": [0.0, 1.0]})
+    bad = good.copy()
+    bad.loc[1, column] = value
+    branches = [pt.Transformer.from_df(frame, uniform=True) for frame in (good, bad)]
+    with pytest.raises(orf_ir.InputError, match=f"run 'run2'.*the {column}"):
+        orf_ir.Fusion(branches)(pd.DataFrame({"qid": ["1"]}))
+
+
+def test_results_do_not_share_their_column_names():
+    fusion = orf_ir.Fusion([pt.Transformer.from_df(as_frame(run)) for run in RUNS.values()])
+    first = fusion(TOPICS)
+    first.columns.name = "changed"
+    first.columns.array[0] = "topic"
+    second = fusion(TOPICS)
+    assert (second.columns.name, second.columns[0]) == (None, "qid")

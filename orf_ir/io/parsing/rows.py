@@ -221,7 +221,15 @@ def _names_of(table: Table) -> tuple[str, ...]:
         return tuple(table)
     if isinstance(table, pa.RecordBatch | pa.Table):
         return tuple(table.schema.names)
-    return tuple(table.columns.tolist())
+    return tuple(column_names(table))
+
+
+def column_names(frame: DataFrame) -> list[str]:
+    names = frame.columns.values
+    if hasattr(names, "__arrow_array__"):
+        # pandas would convert the names one by one, which takes three times as long.
+        return names.__arrow_array__().to_pylist()
+    return frame.columns.tolist()
 
 
 def rows_from_pairs(queries: object, kind: Kind, skip_bad_rows: bool = False) -> Rows:

@@ -90,7 +90,12 @@ def _read_parts(sources: Mapping[str, object], skip_bad_rows: bool) -> dict[str,
 
 def source_label(name: str, source: object) -> str:
     """What messages about reading call a run."""
-    return str(source) if is_path(source) else f"run {name!r}"
+    return str(source) if is_path(source) else run_label(name)
+
+
+def run_label(name: str) -> str:
+    """What messages about reading call a run that is not a file."""
+    return f"run {name!r}"
 
 
 def reviewed_run(name: str, source: object, parts: Sequence[Part]) -> Run:

@@ -134,9 +134,14 @@ class Batch(NamedTuple):
     def of(cls, runs: Sequence[Rows]) -> "Batch":
         """Runs that are in memory, as one batch. Higher scores are taken to be better."""
         qids, query = number_queries(join_texts(rows.qids for rows in runs))
-        run = np.arange(len(runs)).repeat([len(rows) for rows in runs])
-        ranking = run * len(qids) + query
-        depths = np.bincount(ranking, minlength=len(runs) * len(qids))
+        sizes = np.array([len(rows) for rows in runs])
+        run = np.arange(len(runs)).repeat(sizes)
+        if len(qids) == 1:
+            ranking = run
+            depths = sizes
+        else:
+            ranking = run * len(qids) + query
+            depths = np.bincount(ranking, minlength=len(runs) * len(qids))
         return cls(
             qids,
             depths.reshape(len(runs), len(qids)),
