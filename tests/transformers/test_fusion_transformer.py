@@ -1,3 +1,4 @@
+import contextlib
 import json
 import pickle
 from dataclasses import asdict, replace
@@ -345,6 +346,7 @@ def test_results_do_not_share_their_column_names():
     fusion = orf_ir.Fusion([pt.Transformer.from_df(as_frame(run)) for run in RUNS.values()])
     first = fusion(TOPICS)
     first.columns.name = "changed"
-    first.columns.array[0] = "topic"
+    with contextlib.suppress(ValueError):  # later releases of pandas forbid it
+        first.columns.values[0] = "topic"
     second = fusion(TOPICS)
     assert (second.columns.name, second.columns[0]) == (None, "qid")
