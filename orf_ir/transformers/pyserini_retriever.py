@@ -13,7 +13,8 @@ from orf_ir.arrays import Floats
 from orf_ir.index.lucene import java_class, lucene_folder
 from orf_ir.messages import InputError, progress
 from orf_ir.parameters import whole_number
-from orf_ir.transformers.result_frames import Step, refuse_repeated_queries, reranked
+from orf_ir.transformers.result_frames import refuse_repeated_queries, reranked
+from orf_ir.transformers.steps import Step
 
 
 class Hit(Protocol):
