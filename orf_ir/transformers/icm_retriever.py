@@ -20,13 +20,12 @@ from orf_ir.ordering import rank_order
 from orf_ir.parameters import whole_number
 from orf_ir.transformers.result_frames import (
     RANKING_COLUMNS,
-    for_some_queries,
     in_order,
     queries_of,
     refuse_repeated_queries,
-    with_cutoff,
 )
 from orf_ir.transformers.sources import ReadsDocuments
+from orf_ir.transformers.steps import for_some_queries, with_cutoff
 from orf_ir.type_aliases import IndexLike
 
 
