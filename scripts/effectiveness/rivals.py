@@ -127,7 +127,8 @@ def print_comparison(tables: dict[str, pd.DataFrame], ours: str) -> None:
             row = {measure: system, **own.to_dict(), "mean": own.mean(), "below ours": "", "p": ""}
             if system != ours:
                 row["below ours"] = f"{(own < values.loc[ours]).sum()} of {len(own)}"
-                row["p"] = f"{stats.ttest_rel(own, values.loc[ours]).pvalue:.3f}"
+                p_value = stats.ttest_rel(own, values.loc[ours]).pvalue
+                row["p"] = "< 0.001" if p_value < 0.0005 else f"{p_value:.3f}"
             rows.append(row)
         print_rows(rows)
 
