@@ -38,6 +38,7 @@ class Counted:
     terms: Collection[str]  # in the order of the blocks' columns
     analysis: Analysis
     fields: dict[str, float] | None = None  # the weight of each field that was read
+    misordered: list[str] | None = None  # as in `Statistics`
 
 
 def count_matrix(counts: Floats | Ints, terms: Ints, offsets: Ints, width: int) -> sparse.csr_array:
@@ -145,7 +146,7 @@ def count_documents(documents: Documents, analysis: Analysis) -> Counted:
             texts = [text for document in batch for text in document.texts]
             yield docnos, counter.count(texts, documents.weights)
 
-    return Counted(blocks(), counter.terms, analysis, documents.fields)
+    return Counted(blocks(), counter.terms, analysis, documents.fields, documents.misordered)
 
 
 def count_bags(documents: Iterable[tuple[str, Mapping[str, int]]], analysis: Analysis) -> Counted:

@@ -1,19 +1,22 @@
 """The docnos of a matrix's rows, from any of the forms in which users keep them."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from orf_ir.arrays import Texts, take
 from orf_ir.index import storage
+from orf_ir.index.matrices import text_labels
 from orf_ir.index.numpy_files import is_npy, load_npy
 from orf_ir.io.datasets import dataset_name
 from orf_ir.io.documents.collection import stored_parts
 from orf_ir.io.documents.fields import docno_of
+from orf_ir.io.documents.folders import misordered_pair
 from orf_ir.io.documents.formats import first_bytes
 from orf_ir.io.documents.names import CONTENT_NAMES, ID_NAMES, id_name, named
 from orf_ir.io.documents.tables import find_header, unquoted
@@ -25,7 +28,11 @@ from orf_ir.io.parsing.rows import as_ids, is_frame, listed_ids
 from orf_ir.messages import InputError, progress
 from orf_ir.type_aliases import FilePath
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 _ROW_NAMES = ("row", "rowid", "rownumber", "rowindex")
+_LIKE_A_ROW_NAME = re.compile("(?:faiss|vector|vec|embedding|emb|matrix)(?:id|idx|index|row)")
 _PAIR_SEPARATORS = ("\t", ",", ";", None)  # None stands for white space.
 
 
@@ -38,18 +45,44 @@ def read_docnos(source: object, id_field: str | None = None) -> Texts:
     if isinstance(source, Mapping):
         return _from_mapping(source)
     if is_frame(source):
-        name = id_name(list(source.columns), id_field)
-        return as_ids(source[name], f"column {name!r}")
+        return _from_frame(source, id_field)
     if isinstance(source, np.ndarray):
         return from_array(source)
     if hasattr(source, "dtype"):
+        _refuse_labelled_row_numbers(source)
         return as_ids(source, "docnos")
     if not isinstance(source, Iterable):
         raise InputError(f"docnos must be a list or a file, not {source!r:.60}")
     items = list(source)
     if items and all(isinstance(item, os.PathLike) for item in items):
+        if isinstance(source, Iterator) and misordered_pair(items):
+            raise InputError(
+                "the files come in no order of their numbers, as from Path.glob; give their folder,"
+                " or a list in the order of the rows"
+            )
         return _from_documents(items, id_field)
     return listed_ids(items)
+
+
+def _from_frame(frame: "DataFrame", id_field: str | None) -> Texts:
+    """A frame is read as the same table in a file would be."""
+    names = list(frame.columns)
+    columns = _columns(names, id_field)
+    docnos = as_ids(frame[columns.docno], f"column {columns.docno!r}")
+    if columns.number is None:
+        return docnos
+    numbers = frame[columns.number].tolist()
+    return _ordered_by_column(docnos, columns.number, numbers, _has_content(names))
+
+
+def _refuse_labelled_row_numbers(column: object) -> None:
+    """A Series of numbers under docnos may stand for {docno: row}."""
+    labels = text_labels(column)
+    if labels is not None and _row_order(np.asarray(column).tolist()) is not None:
+        raise InputError(
+            f"the docnos could be the Series' values or its labels, such as {labels[0]!r};"
+            " give a list, or a {docno: row} dict"
+        )
 
 
 def from_array(ids: np.ndarray) -> Texts:
@@ -68,13 +101,25 @@ def _from_path(path: FilePath, id_field: str | None) -> Texts:
     if dataset_name(path):
         return _from_documents([path], id_field)
     if storage.TERM_INDEX.meta(Path(path)) is not None:
-        return storage.load(Path(path)).docnos.texts
+        return _from_term_index(Path(path))
     if Path(path).is_file():  # A pipe could not be read twice.
         with naming(path):
             docnos = _from_list_file(path, id_field)
         if docnos is not None:
             return docnos
     return _from_documents([path], id_field)
+
+
+def _from_term_index(folder: Path) -> Texts:
+    statistics = storage.load(folder)
+    if statistics.misordered is not None:
+        earlier, later = statistics.misordered
+        raise InputError(
+            f"{folder} was built from {earlier} before {later}, and the matrix may follow either"
+            " that order or the files' numbers; for their numbers give the documents' folder as"
+            " the docnos, or else give a list of the docnos"
+        )
+    return statistics.docnos.texts
 
 
 def _from_list_file(path: FilePath, id_field: str | None) -> Texts | None:
@@ -218,11 +263,15 @@ def _from_documents(sources: Sequence[FilePath], id_field: str | None) -> Texts:
                 docnos.append(docno_of(record[columns.docno]))
                 if columns.number is not None:
                     numbers[columns.number].append(record[columns.number])
-    are_documents = any(plain_name(key) in CONTENT_NAMES for keys in columns_of for key in keys)
+    are_documents = any(map(_has_content, columns_of))
     texts = listed_ids(docnos)
     for name, values in numbers.items():
         texts = _ordered_by_column(texts, name, values, are_documents)
     return texts
+
+
+def _has_content(keys: Sequence[str]) -> bool:
+    return any(plain_name(key) in CONTENT_NAMES for key in keys)
 
 
 def _columns(keys: Sequence[str], id_field: str | None) -> _Columns:
@@ -231,9 +280,12 @@ def _columns(keys: Sequence[str], id_field: str | None) -> _Columns:
     docno = id_name(keys, id_field)
     others = [key for key in keys if key != docno]
     row = named(others, _ROW_NAMES)
-    if row is None and len(others) == 1 and plain_name(others[0]) not in CONTENT_NAMES:
+    if row is not None:
+        return _Columns(docno, number=row)
+    if len(others) == 1 and not _has_content(others):
         return _Columns(docno, number=others[0])
-    return _Columns(docno, number=row)
+    like_rows = [key for key in others if _LIKE_A_ROW_NAME.fullmatch(plain_name(key))]
+    return _Columns(docno, number=like_rows[0] if like_rows else None)
 
 
 def _ordered_by_column(

@@ -45,6 +45,7 @@ class Meta(TypedDict, total=False):
     kind: str
     analysis: dict[str, object]
     fields: dict[str, float] | None
+    misordered: list[str] | None
     # Vectors have these.
     dimensions: int
     similarity: str

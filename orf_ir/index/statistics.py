@@ -64,6 +64,8 @@ class Statistics:
         collection_frequency: for each term, the sum of its counts.
         stored_postings: the inverted lists, if they are on disk.
         tokeniser: the user's own tokeniser, if the index was built with one.
+        misordered: two files that were indexed out of the order of their numbers, as docs11 and
+            docs2 are after a glob. Nobody can then say which order a matrix of vectors follows.
     """
 
     kind: str
@@ -77,6 +79,7 @@ class Statistics:
     collection_frequency: Floats
     stored_postings: Postings | None = None
     tokeniser: Tokeniser | None = None
+    misordered: list[str] | None = None
     _information_tables: _RecentTables = field(default_factory=_RecentTables, init=False)
     _half_count_tables: _RecentTables = field(default_factory=_RecentTables, init=False)
 

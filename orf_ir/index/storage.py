@@ -51,7 +51,7 @@ def recounted(statistics: Statistics) -> Counted:
             yield docnos.to_pylist(), statistics.counts[rows.start : rows.stop]
 
     terms = statistics.terms.texts.to_pylist()
-    return Counted(blocks(), terms, statistics.analysis, statistics.fields)
+    return Counted(blocks(), terms, statistics.analysis, statistics.fields, statistics.misordered)
 
 
 def load(folder: Path) -> Statistics:
@@ -62,7 +62,12 @@ def load(folder: Path) -> Statistics:
 
 def _description(counted: Counted) -> Meta:
     analysis = counted.analysis
-    return Meta(kind=analysis.kind, analysis=analysis.settings(), fields=counted.fields)
+    return Meta(
+        kind=analysis.kind,
+        analysis=analysis.settings(),
+        fields=counted.fields,
+        misordered=counted.misordered,
+    )
 
 
 def _open_any_version(reader: ArrayReader, meta: Meta) -> Statistics:
@@ -97,6 +102,7 @@ def _open_version_2(reader: ArrayReader, meta: Meta) -> Statistics:
         document_frequency=document_frequency,
         collection_frequency=reader.array("collection_frequency"),
         stored_postings=postings,
+        misordered=meta.get("misordered"),
     )
     _check_sizes(statistics)
     return statistics

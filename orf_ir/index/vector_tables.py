@@ -1,14 +1,16 @@
-"""Vectors that come with their ids, in the rows of Parquet or JSON files."""
+"""Vectors that come with their ids, in the rows of a frame or of Parquet or JSON files."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from orf_ir.arrays import Texts, join_texts, to_numpy
+from orf_ir.arrays import Texts, join_texts, take, to_numpy
+from orf_ir.index.matrices import are_usable, spread, stack_vectors
 from orf_ir.io.documents.fields import docno_of
 from orf_ir.io.documents.folders import check_files_of_records, collection_files
 from orf_ir.io.documents.formats import (
@@ -18,10 +20,14 @@ from orf_ir.io.documents.formats import (
     parquet_batches,
     parquet_schema,
 )
-from orf_ir.io.documents.names import Record, id_name, listing, named
+from orf_ir.io.documents.names import Record, id_name, listing
 from orf_ir.io.files import is_json, is_parquet, naming
+from orf_ir.io.parsing.layout import plain_name
 from orf_ir.io.parsing.rows import as_ids, listed_ids
 from orf_ir.messages import InputError, progress
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _VECTOR_NAMES = ("vector", "docvec", "embedding", "embeddings", "emb", "vec")
 _RECORDS_AT_ONCE = 256
@@ -48,35 +54,22 @@ def read_vector_table(
         return join_texts(docnos), _joined(blocks)
 
 
-def stack_vectors(vectors: Sequence[object]) -> np.ndarray:
-    """A matrix of vectors that are lists or arrays. None or NaN becomes a row of zeros."""
-    has_vector = np.array([not _is_absent(vector) for vector in vectors], np.bool_)
-    try:
-        rows = np.array([vector for vector in vectors if not _is_absent(vector)])
-    except ValueError:
-        raise InputError("the vectors are not all of one length") from None
-    if not has_vector.any():
-        return np.zeros((len(vectors), 0), np.float32)
-    if rows.ndim == 3 and rows.shape[1] == 1:
-        rows = rows[:, 0]  # An encoder returns this shape for a batch of one text.
-    if rows.ndim != 2 or rows.dtype.kind not in "fiu":
-        raise InputError("each vector must be a flat list of numbers")
-    return _spread(rows, has_vector)
+def read_vector_frame(frame: "DataFrame") -> tuple[Texts, np.ndarray]:
+    """The distinct docnos of a frame, and the matrix of its `doc_vec` column.
 
-
-def _is_absent(vector: object) -> bool:
-    if isinstance(vector, float):
-        return bool(np.isnan(vector))
-    return vector is None or (isinstance(vector, list) and not vector)
-
-
-def _spread(rows: np.ndarray, has_vector: np.ndarray) -> np.ndarray:
-    """Put a row of zeros wherever a document has no vector."""
-    if has_vector.all():
-        return rows
-    matrix = np.zeros((len(has_vector), rows.shape[1]), rows.dtype)
-    matrix[has_vector] = rows
-    return matrix
+    Results list a document once for each query, and any of its rows may bring its vector.
+    """
+    encoded = as_ids(frame["docno"], "column 'docno'").dictionary_encode()
+    document_of_row = to_numpy(encoded.indices)
+    given = stack_vectors(frame["doc_vec"].tolist())
+    usable = np.flatnonzero(are_usable(given))
+    matrix = np.zeros((len(encoded.dictionary), given.shape[1]), given.dtype)
+    matrix[document_of_row[usable]] = given[usable]
+    agrees = (matrix[document_of_row[usable]] == given[usable]).all(axis=1)
+    if not agrees.all():
+        docno = take(encoded.dictionary, document_of_row[usable[~agrees]])[0].as_py()
+        raise InputError(f"docno {docno!r} has more than one vector, and they differ")
+    return encoded.dictionary, matrix
 
 
 def _blocks_of(path: Path, id_field: str | None, vector_field: str | None) -> Iterator[_Block]:
@@ -108,7 +101,7 @@ def _matrix_of(vectors: pa.Array) -> np.ndarray:
     if (lengths[has_vector] != lengths.max()).any():
         raise InputError("the vectors are not all of one length")
     numbers = vectors.flatten().to_numpy(zero_copy_only=False)  # A null becomes NaN.
-    return _spread(numbers.reshape(-1, lengths.max()), has_vector)
+    return spread(numbers.reshape(-1, lengths.max()), has_vector)
 
 
 def _json_blocks(
@@ -139,13 +132,15 @@ def _vector_name(candidates: Sequence[str], names: Sequence[str], vector_field: 
         if vector_field not in candidates:
             raise InputError(f"there is no field of vectors {vector_field!r} in {listing(names)}")
         return vector_field
-    name = named(candidates, _VECTOR_NAMES)
-    if name is None:
+    usual = [name for name in candidates if plain_name(name) in _VECTOR_NAMES]
+    advice = "with Vectors.load(path, vector_field=...), choose among"
+    if not usual:
         raise InputError(
-            "no list of numbers is named vector or embedding; with Vectors.load(path,"
-            f" vector_field=...), choose among {listing(names)}"
+            f"no list of numbers is named vector or embedding; {advice} {listing(names)}"
         )
-    return name
+    if len(usual) > 1:
+        raise InputError(f"more than one field could hold the vectors; {advice} {listing(usual)}")
+    return usual[0]
 
 
 def _joined(blocks: list[np.ndarray]) -> np.ndarray:

@@ -4,28 +4,25 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias, cast
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orf_ir.arrays import Bools, Floats, Ints, Texts, take, to_numpy
-from orf_ir.compiled import kernel
+from orf_ir.arrays import Floats, Texts
 from orf_ir.index.docno_lists import from_array, read_docnos
 from orf_ir.index.folders import META, Format, Meta
 from orf_ir.index.lexicon import Lexicon
-from orf_ir.index.numpy_files import MappedFile, is_npy, is_npz, load_npy, load_npz
+from orf_ir.index.matrices import check_labels, check_matrix, copy_rows, read_matrix, stack_vectors
+from orf_ir.index.numpy_files import MappedFile, is_npy, is_npz, load_npz
 from orf_ir.index.stored_arrays import ArrayReader
-from orf_ir.index.vector_tables import read_vector_table, stack_vectors
+from orf_ir.index.vector_tables import read_vector_frame, read_vector_table
 from orf_ir.io.documents.formats import first_bytes
-from orf_ir.io.files import is_json, is_parquet, is_path, naming, read_text
-from orf_ir.io.parsing.rows import as_ids, is_frame
+from orf_ir.io.files import is_path, naming, read_text
+from orf_ir.io.parsing.rows import is_frame
 from orf_ir.messages import InputError, progress
 from orf_ir.parameters import choice
 from orf_ir.type_aliases import FilePath, Id
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 Similarity: TypeAlias = Literal["dot", "cosine"]
 
@@ -34,7 +31,6 @@ VECTORS = Format("vectors", "set of vectors", version=2)
 _SIMILARITIES = ("dot", "cosine")
 _FLEX_MATRIX = "vecs.f4"
 _ROWS_WRITTEN_AT_ONCE = 1 << 16
-_ROWS_CHECKED_AT_ONCE = 256
 
 
 class Vectors:
@@ -69,7 +65,9 @@ class Vectors:
         similarity: Similarity = "dot",
         id_field: str | None = None,
     ) -> None:
-        self._set_up(_distinct(read_docnos(docnos, id_field)), _read_matrix(matrix), similarity)
+        lexicon = _distinct(read_docnos(docnos, id_field))
+        check_labels(matrix, lexicon.texts)
+        self._set_up(lexicon, read_matrix(matrix), similarity)
         if is_path(docnos) and is_path(matrix) and Path(docnos).exists():
             self.files = (Path(docnos).absolute(), Path(matrix).absolute())
             self._reopen = partial(Vectors, *self.files, similarity=similarity, id_field=id_field)
@@ -78,7 +76,7 @@ class Vectors:
             self._reopen = partial(_with_npy_file, self.lexicon, path, similarity)
 
     def _set_up(self, lexicon: Lexicon, matrix: np.ndarray, similarity: str) -> None:
-        _check_matrix(matrix, lexicon.texts)
+        check_matrix(matrix, lexicon.texts)
         self.lexicon = lexicon
         self.similarity = cast("Similarity", choice(similarity, "similarity", _SIMILARITIES))
         self.files = None
@@ -166,25 +164,7 @@ class Vectors:
         Returns:
             A new float32 matrix, with a row of zeros for each docno that is not here.
         """
-        return self.take_rows(self.lexicon.find(docnos))
-
-    def take_rows(self, rows: Ints) -> Floats:
-        """Copy some rows of the matrix.
-
-        Args:
-            rows: their numbers, with -1 for a document that is not here.
-
-        Returns:
-            A new float32 matrix, with zeros for each -1.
-        """
-        matrix = self.matrix
-        if rows.max(initial=0) >= len(matrix):
-            raise IndexError(f"there are only {len(matrix):,} rows")
-        if matrix.dtype == np.float16:
-            return _widened(matrix.view(np.uint16), rows)
-        found = matrix[rows].astype(np.float32, copy=False)
-        found[rows < 0] = 0
-        return found
+        return copy_rows(self.matrix, self.lexicon.find(docnos))
 
     def __len__(self) -> int:
         return len(self._matrix)
@@ -212,7 +192,8 @@ def as_vectors(source: object) -> Vectors:
     if isinstance(source, Mapping):
         return Vectors(list(source), stack_vectors(list(source.values())))
     if is_frame(source) and {"docno", "doc_vec"} <= set(source.columns):
-        return _from_frame(source)
+        docnos, matrix = read_vector_frame(source)
+        return _assemble(Lexicon.of(docnos), matrix)
     raise InputError(
         "vectors must be Vectors(docnos, matrix), a FlexIndex or the folder of either,"
         f" not {type(source).__name__}"
@@ -227,7 +208,7 @@ def _assemble(lexicon: Lexicon, matrix: np.ndarray, similarity: str = "dot") -> 
 
 
 def _with_npy_file(lexicon: Lexicon, path: Path, similarity: str) -> Vectors:
-    vectors = _assemble(lexicon, _read_matrix(path), similarity)
+    vectors = _assemble(lexicon, read_matrix(path), similarity)
     vectors._reopen = partial(_with_npy_file, lexicon, path, similarity)
     return vectors
 
@@ -247,47 +228,6 @@ def _distinct(docnos: Texts) -> Lexicon:
     if repeated is not None:
         raise InputError(f"docno {repeated!r} has more than one vector")
     return lexicon
-
-
-def _read_matrix(matrix: ArrayLike | FilePath) -> np.ndarray:
-    if is_path(matrix):
-        with naming(matrix):
-            start = first_bytes(matrix)
-            if is_npz(start) or is_parquet(start) or is_json(start):
-                raise InputError(
-                    "only a .npy file goes with a list of docnos; open a file that holds its own"
-                    " ids with Vectors.load(path), or with --vectors and no --docnos"
-                )
-            return load_npy(matrix)
-    try:
-        values = np.asanyarray(matrix)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"cannot use {matrix!s:.80} as a matrix of vectors: {error}") from None
-    if values.dtype == object and values.ndim > 0:
-        return stack_vectors(values.tolist())
-    return values
-
-
-def _check_matrix(matrix: np.ndarray, docnos: Texts) -> None:
-    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "fiu":
-        raise InputError(
-            "vectors need a matrix of numbers with a row for each document,"
-            f" not {matrix.dtype} of shape {matrix.shape}"
-        )
-    if len(docnos) != len(matrix):
-        raise InputError(
-            f"there are {len(docnos):,} docnos for {len(matrix):,} vectors;"
-            f" the docnos start with {docnos[:3].to_pylist()!r:.120}"
-        )
-    for start in range(0, len(matrix), _ROWS_CHECKED_AT_ONCE):
-        rows = np.asarray(matrix[start : start + _ROWS_CHECKED_AT_ONCE])
-        if _are_usable(rows).any():
-            return
-    raise InputError("no document has a vector: every row is zero, or holds NaN or infinity")
-
-
-def _are_usable(rows: np.ndarray) -> Bools:
-    return rows.any(axis=1) & np.isfinite(rows).all(axis=1)
 
 
 def _is_folder_of_shards(path: Path) -> bool:
@@ -323,39 +263,3 @@ def _from_saved_arrays(reader: ArrayReader, meta: Meta) -> Vectors:
     lexicon = reader.lexicon("docno")
     matrix = reader.array("matrix").reshape(len(lexicon), meta["dimensions"])
     return _assemble(lexicon, matrix, meta.get("similarity", "dot"))  # Version 1 has none.
-
-
-def _from_frame(frame: "DataFrame") -> Vectors:
-    """Results list a document once for each query. Any of its rows may bring its vector."""
-    encoded = as_ids(frame["docno"], "column 'docno'").dictionary_encode()
-    document_of_row = to_numpy(encoded.indices)
-    given = stack_vectors(frame["doc_vec"].tolist())
-    usable = np.flatnonzero(_are_usable(given))
-    matrix = np.zeros((len(encoded.dictionary), given.shape[1]), given.dtype)
-    matrix[document_of_row[usable]] = given[usable]
-    agrees = (matrix[document_of_row[usable]] == given[usable]).all(axis=1)
-    if not agrees.all():
-        docno = take(encoded.dictionary, document_of_row[usable[~agrees]])[0].as_py()
-        raise InputError(f"docno {docno!r} has more than one vector, and they differ")
-    return _assemble(Lexicon.of(encoded.dictionary), matrix)
-
-
-@kernel
-def _widened(halves: Ints, rows: Ints) -> Floats:
-    """Some rows of a float16 matrix as float32, several times as fast as NumPy's cast.
-
-    Each number's sign, exponent and fraction move to their places in a float32, and a product
-    corrects the exponent's bias. Infinity and NaN then exceed every float16, and become NaN.
-    """
-    found = np.empty((len(rows), halves.shape[1]), np.float32)
-    for place in range(len(rows)):
-        if rows[place] < 0:
-            found[place] = 0
-            continue
-        row = halves[rows[place]]
-        for column in range(len(row)):
-            sign = (row[column] & 0x8000) << 16
-            magnitude = (row[column] & 0x7FFF) << 13
-            value = np.uint32(sign | magnitude).view(np.float32) * np.float32(2.0**112)
-            found[place, column] = value if abs(value) < 65536 else np.float32(np.nan)
-    return found

@@ -37,6 +37,7 @@ FILES = {
     ),
     "two columns of text, each half filled": "id,text,contents\n007,Cats purr,\n8,,bark\n",
     "an abstract and a body": "id,body,abstract\n007,purr,Cats\n8,,bark\n",
+    "an abstract and a full text": "id,abstract,full_text\n007,Cats,purr\n8,,bark\n",
     "a list of sentences": json_lines(
         {"id": "007", "text": ["Cats", "purr"]}, {"id": 8, "title": "bark"}
     ),
@@ -60,6 +61,11 @@ FILES = {
         "<DOC>\n<DOCNO> 007 </DOCNO><DOCID>1</DOCID>\n<HEADLINE><P>Cats</P></HEADLINE>\n"
         "<TEXT><F P=100>purr</F><!-- PJG 4700 --></TEXT>\n</DOC>\n"
         "<doc><docno>8</docno><dochdr>HTTP/1.1</dochdr><style>a{}</style>&#98;ark</doc>\n"
+    ),
+    "web pages with tags in their headers and scripts": (
+        "<DOC><DOCNO>007</DOCNO><DOCHDR>Link: <x>; rel=next</DOCHDR>Cats"
+        "<script>write('<b>junk</b>'); more()</script>purr</DOC>"
+        "<DOC><DOCNO>8</DOCNO><script src='a'/>bark<script>junk</script></DOC>"
     ),
     "markup with attributes": (
         '<?xml version="1.0"?>\n<all>\n<doc id="007" title="Cats">purr</doc>\n'
@@ -126,6 +132,44 @@ def test_a_folder_with_queries_is_refused(save):
     queries = save(json_lines({"_id": "q1", "text": "why"}), "set/queries.jsonl")
     with pytest.raises(InputError, match=r"queries\.jsonl holds queries.*corpus\.jsonl"):
         texts_of(queries.parent)
+
+
+@pytest.mark.parametrize("queries", ["queries/test-00000.jsonl", "dev/query.jsonl"])
+def test_queries_in_a_subfolder_are_refused(save, tmp_path, queries):
+    save(FILES["BEIR"], "set/corpus/part.jsonl")
+    save(json_lines({"_id": "q1", "text": "why"}), f"set/{queries}")
+    with pytest.raises(InputError, match=r"holds queries.*corpus/part\.jsonl"):
+        texts_of(tmp_path / "set")
+
+
+def test_queries_that_a_glob_caught_are_refused_but_may_be_read_alone(save):
+    corpus = save(FILES["BEIR"], "hot_topics.jsonl")
+    queries = save(json_lines({"_id": "q1", "text": "why"}), "queries.jsonl")
+    with pytest.raises(InputError, match=r"queries\.jsonl holds queries"):
+        texts_of([corpus, queries])
+    assert texts_of(corpus) == EXPECTED
+    assert texts_of(queries) == {"q1": "why"}
+
+
+def test_a_readme_does_not_stand_in_for_the_shards_below_it(save, tmp_path):
+    save("About these documents", "set/README.md")
+    save(FILES["BEIR"], "set/data/train-00000.jsonl")
+    with pytest.raises(InputError, match=r"only README\.md.*data"):
+        texts_of(tmp_path / "set")
+
+
+def test_one_other_file_does_not_hide_the_texts_of_subfolders(save, tmp_path):
+    save("Cats purr", "notes/007.md")
+    save(b"\x89PNG", "notes/pictures/cat.png")
+    assert texts_of(tmp_path / "notes") == {"007": "Cats purr"}
+    save("bark", "notes/old/8.md")
+    with pytest.raises(InputError, match=r"text files and others, such as pictures/cat\.png"):
+        texts_of(tmp_path / "notes")
+
+
+def test_further_columns_of_a_tsv_without_a_header_are_text(save):
+    path = save("1\thttp://a.org/1\tCats\tpurr\n2\thttp://a.org/2\t\tbark\n")
+    assert texts_of(path) == {"1": "http://a.org/1 Cats purr", "2": "http://a.org/2 bark"}
 
 
 @pytest.mark.parametrize("writer", ["tsv", "csv", "json", "parquet", "frame"])
@@ -218,6 +262,10 @@ def test_markup_keeps_bare_signs_and_is_read_across_blocks(save, monkeypatch):
         ("Report\tof 2020\nid\ttext\n1\tThe moon\n", "looks like a header"),
         ("My report\t\n1\tThe moon\n2\tThe sea\n", "looks like a caption"),
         ("The moon is up\td1\nThe sea is calm\td2\n", "first column seems to hold the texts"),
+        ("0\td7\tThe moon\n1\td9\tThe sea\n", "could be '0' or 'd7'"),
+        ("0\t1\nd7\tThe moon\n", "only numbers the columns"),
+        (pd.DataFrame({"id": [1], "text": "x"}).to_json(), "whole collection"),
+        (pd.DataFrame({"id": [1], "text": "x"}).to_json(orient="split"), "whole collection"),
         ("id,summary\n1,The moon\n", "--fields.*summary"),
         ("id,text,text\n1,a,b\n", "more than one column"),
         ("id,text\n1,a,b\n", "line 2: 3 fields"),

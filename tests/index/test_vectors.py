@@ -175,7 +175,7 @@ def test_a_matrix_with_no_usable_row_is_refused(value):
 
 def test_every_float16_is_widened_as_numpy_widens_it():
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16).reshape(256, 256)
-    found = Vectors(range(256), halves).take_rows(np.arange(-1, 256))
+    found = Vectors(range(256), halves).take(to_texts([str(row) for row in range(-1, 256)]))
     expected = np.where(np.isfinite(halves), halves, np.nan).astype(np.float32)
     assert not found[0].any()
     assert np.array_equal(found[1:], expected, equal_nan=True)
@@ -238,3 +238,50 @@ def test_a_flex_index_brings_its_similarity(tmp_path):
         vectors = as_vectors(flex_index(str(tmp_path / "flex"), sim_fn=sim_fn))
         assert_aligned(vectors)
         assert pickle.loads(pickle.dumps(vectors)).similarity == similarity
+
+
+def test_an_index_of_globbed_shards_does_not_vouch_for_a_matrix(cli, save, tmp_path):
+    paths = [
+        save(json.dumps({"id": docno, "text": "word"}), f"corpus/docs{row}.jsonl")
+        for row, docno in enumerate(DOCNOS)
+    ]
+    cli("index", *paths, "-o", tmp_path / "by number")
+    assert_aligned(Vectors(tmp_path / "by number", MATRIX))
+    assert_aligned(Vectors(iter(paths), MATRIX))
+
+    cli("index", *sorted(paths), "-o", tmp_path / "globbed")
+    TermIndex(tmp_path / "globbed").save(tmp_path / "copy")
+    for name in ("globbed", "copy"):
+        with pytest.raises(InputError, match=r"docs11\.jsonl before docs2\.jsonl"):
+            Vectors(tmp_path / name, MATRIX)
+    with pytest.raises(InputError, match="no order of their numbers"):
+        Vectors(iter(sorted(paths)), MATRIX)
+
+
+@pytest.mark.parametrize("more", [{}, {"url": "u"}, {"text": "word"}])
+def test_a_column_of_row_numbers_counts_in_a_frame_as_in_a_file(save, more):
+    table = pd.DataFrame(SHUFFLED, columns=["row", "docno"]).assign(**more)
+    for source in (table, save(table.to_csv(index=False))):
+        assert_aligned(Vectors(source, MATRIX))
+    table = table.rename(columns={"row": "faiss_id"})
+    for source in (table, save(table.to_csv(index=False))):
+        with pytest.raises(InputError, match="rename it to 'row'"):
+            Vectors(source, MATRIX)
+
+
+def test_pandas_labels_that_contradict_the_order_are_refused():
+    for matrix in (pd.DataFrame(MATRIX, DOCNOS), pd.Series(list(MATRIX), DOCNOS)):
+        assert_aligned(Vectors(DOCNOS, matrix))
+        assert_aligned(Vectors(matrix[::-1].index, matrix[::-1]))
+        with pytest.raises(InputError, match="in another order"):
+            Vectors(DOCNOS, matrix[::-1])
+    with pytest.raises(InputError, match="values or its labels"):
+        Vectors(pd.Series({docno: row for row, docno in SHUFFLED}), MATRIX)
+
+
+def test_two_columns_of_vectors_need_a_choice(tmp_path):
+    table = pd.DataFrame({"id": DOCNOS, "vector": list(-MATRIX), "embedding": list(MATRIX)})
+    table.to_parquet(tmp_path / "both")
+    with pytest.raises(InputError, match=r"vector_field.*vector, embedding"):
+        Vectors.load(tmp_path / "both")
+    assert_aligned(Vectors.load(tmp_path / "both", vector_field="embedding"))

@@ -14,6 +14,7 @@ from orf_ir.io.documents.folders import (
     are_single_documents,
     check_files_of_records,
     collection_files,
+    misordered_pair,
 )
 from orf_ir.io.documents.formats import file_records
 from orf_ir.io.documents.names import TEXT_NAMES, Record, named
@@ -52,6 +53,7 @@ class Documents:
     Attributes:
         weights: a weight for each of a document's texts.
         fields: the weight of each field that was read. It is filled when the stream ends.
+        misordered: the names of two files that were given out of the order of their numbers.
     """
 
     def __init__(
@@ -61,8 +63,13 @@ class Documents:
         start = list(islice(items, 1))
         items = chain(start, items)
         self._parts: Iterable[Part]
+        self.misordered: list[str] | None = None
         if start and _names_a_file(start[0]):
-            self._parts = stored_parts(_checked_paths(items), id_field)
+            paths = _checked_paths(items)
+            self._parts = stored_parts(paths, id_field)
+            pair = misordered_pair(paths)
+            if pair is not None:
+                self.misordered = [Path(path).name for path in pair]
         else:
             self._parts = [Part(cast("Iterator[Record]", items))]  # The reader checks each.
             fields = "text" if fields is None else fields

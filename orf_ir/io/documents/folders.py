@@ -1,7 +1,7 @@
 """Which files make up a collection, and in what order they are read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,11 +12,16 @@ from orf_ir.io.documents.tables import find_header
 from orf_ir.io.documents.trec import is_trec_markup
 from orf_ir.io.files import COMPRESSIONS, naming
 from orf_ir.messages import InputError, note, progress
+from orf_ir.type_aliases import FilePath
 
 _COMPRESSION = "|".join(map(re.escape, COMPRESSIONS))
 _TEXT_ENDING = re.compile(rf"\.(?:txt|text|md)(?:{_COMPRESSION})?$", re.IGNORECASE)
 _MARKERS = ("_SUCCESS", "_metadata", "_common_metadata")  # Spark and Dask write these.
-_NOT_DOCUMENTS = re.compile(r"(?:^|[._-])(?:queries|topics|qrels)(?:$|[._\d-])", re.IGNORECASE)
+_NOT_DOCUMENTS = re.compile(
+    r"(?:^|[._-])(?:query|queries|topics|qrels)(?:$|[._\d-])", re.IGNORECASE
+)
+_QUERY_FOLDERS = ("query", "queries", "topics", "qrels")
+_DESCRIPTIONS = ("readme", "license", "licence")
 _STARTS_WITH_A_RECORD = re.compile(r'(?:\[\s*)?\{\s*"|[^\s:]+\t+\S')
 
 
@@ -35,11 +40,33 @@ class CollectionFile:
         """The id of a text file that is one document."""
         return _TEXT_ENDING.sub("", self.name)
 
+    @property
+    def is_description(self) -> bool:
+        return self.docno.lower() in _DESCRIPTIONS
+
+    @property
+    def holds_queries(self) -> bool:
+        """Whether its name, or that of a subfolder above it, says that it has queries or qrels."""
+        *subfolders, name = self.name.lower().split("/")
+        if not self.in_folder:
+            # The user chose this file, so only a name that leaves no doubt counts.
+            return name.split(".")[0] in ("queries", "qrels")
+        in_query_folder = any(subfolder in _QUERY_FOLDERS for subfolder in subfolders)
+        return in_query_folder or _NOT_DOCUMENTS.search(name) is not None
+
 
 def natural_key(name: str) -> tuple[list[str | int], str]:
     """Sorts names by their characters, but runs of digits by their values: docs2 before docs10."""
     pieces = re.split("([0-9]+)", name)
     return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], name
+
+
+def misordered_pair(paths: Iterable[FilePath]) -> list[str] | None:
+    """Two neighbours that are in order by their characters, as after a glob, but not by number."""
+    for earlier, later in pairwise(map(str, paths)):
+        if earlier < later and natural_key(earlier) > natural_key(later):
+            return [earlier, later]
+    return None
 
 
 def collection_files(paths: Sequence[Path]) -> list[CollectionFile]:
@@ -60,23 +87,38 @@ def _files_in(folder: Path) -> list[CollectionFile]:
     Subfolders are read too if the folder has no files of its own, or only text files.
     """
     entries = _visible(folder)
-    paths = [path for path in entries if not path.is_dir()]
     subfolders = [path for path in entries if path.is_dir()]
-    files = [CollectionFile(path, path.name, in_folder=True) for path in paths]
-    if subfolders and all(file.is_text for file in files):
+    own = [CollectionFile(path, path.name, in_folder=True) for path in entries if not path.is_dir()]
+    if subfolders and all(file.is_text for file in own):
         whole_tree = [
             CollectionFile(path, path.relative_to(folder).as_posix(), in_folder=True)
             for path in _files_below(folder)
         ]
-        if not files or all(file.is_text for file in whole_tree):
-            files = whole_tree
-            subfolders = []
+        if whole_tree and (not own or all(file.is_text for file in whole_tree)):
+            return whole_tree
+        if own:
+            _refuse_documents_below(own, whole_tree)
+    if not own:
+        raise InputError("the folder holds no files of documents")
     if subfolders:
         names = listing(path.name for path in subfolders)
         note(f"{folder}: folders inside it are not read: {names}")
-    if not files:
-        raise InputError("the folder holds no files of documents")
-    return files
+    return own
+
+
+def _refuse_documents_below(own: list[CollectionFile], whole_tree: list[CollectionFile]) -> None:
+    """A folder's own text files are read alone only if nothing suggests more documents below."""
+    other = next(file for file in whole_tree if not file.is_text)
+    if all(file.is_description for file in own):
+        raise InputError(
+            f"it holds only {listing(file.name for file in own)}; give the folder inside it that"
+            f" holds the documents, such as {other.path.parent}"
+        )
+    if sum(file.is_text for file in whole_tree) > len(own):
+        raise InputError(
+            f"the folders inside it hold both text files and others, such as {other.name};"
+            " give a list of the files that are documents"
+        )
 
 
 def _files_below(folder: Path) -> Iterator[Path]:
@@ -137,18 +179,17 @@ def _starts_with_a_record(path: Path, id_field: str | None) -> bool:
 
 
 def check_files_of_records(files: Sequence[CollectionFile]) -> None:
-    """Refuse a folder that holds queries too, and point out numbered files out of order."""
+    """Refuse queries among the documents, and point out numbered files out of order."""
+    others = [file.name for file in files if not file.holds_queries]
     for file in files:
-        if file.in_folder and _NOT_DOCUMENTS.search(file.path.name):
-            others = [one.name for one in files if not _NOT_DOCUMENTS.search(one.path.name)]
+        if file.holds_queries and (file.in_folder or others):
             raise InputError(
                 f"by its name, {file.path} holds queries or qrels, and no documents;"
-                f" give the files of documents in place of the folder: {listing(others)}"
+                f" give only the files of documents: {listing(others)}"
             )
-    for earlier, later in pairwise(str(file.path) for file in files):
-        if earlier < later and natural_key(earlier) > natural_key(later):
-            note(
-                f"the files are read in the order given, {earlier} before {later}; if the rows of"
-                " a matrix of vectors follow their numbers, give their folder instead"
-            )
-            return
+    pair = misordered_pair(file.path for file in files)
+    if pair is not None:
+        note(
+            f"the files are read in the order given, {pair[0]} before {pair[1]}; if the rows of"
+            " a matrix of vectors follow their numbers, give their folder instead"
+        )

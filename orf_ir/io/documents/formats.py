@@ -8,7 +8,8 @@ from orf_ir.io.documents.names import Record
 from orf_ir.io.documents.tables import numbered_lines, table_records
 from orf_ir.io.documents.trec import is_trec_markup, trec_records
 from orf_ir.io.files import is_json, is_parquet, open_bytes, text_blocks
-from orf_ir.io.parsing.records import as_record, json_values
+from orf_ir.io.parsing.records import as_record, is_object, json_values
+from orf_ir.messages import InputError
 from orf_ir.type_aliases import FilePath
 
 _START_BYTES = 1 << 16
@@ -38,10 +39,24 @@ def file_records(path: FilePath, id_field: str | None = None) -> Iterator[Record
 
 
 def _json_records(blocks: Iterator[tuple[int, bytes]]) -> Iterator[Record]:
-    for values in json_values(blocks):
-        for _, value in values:
-            objects = value if isinstance(value, list) else [value]
-            yield from map(as_record, objects)
+    values = (value for block in json_values(blocks) for _, value in block)
+    for place, value in enumerate(values):
+        if isinstance(value, list):
+            yield from map(as_record, value)
+            continue
+        record = as_record(value)
+        if place == 0:
+            _refuse_whole_collection(record)
+        yield record
+
+
+def _refuse_whole_collection(record: Record) -> None:
+    """A document has at least an id that is a plain value. pandas' default export has none."""
+    if record and all(isinstance(value, list) or is_object(value) for value in record.values()):
+        raise InputError(
+            "one JSON object seems to hold the whole collection; save an object for each document,"
+            ' as pandas does with to_json(orient="records", lines=True)'
+        )
 
 
 def _parquet_records(path: FilePath) -> Iterator[Record]:

@@ -11,7 +11,7 @@ Record: TypeAlias = Mapping[str, object]
 
 # Each list is in order of preference.
 ID_NAMES = ("docno", "docid", "id", "documentid", "corpusid", "passageid", "pid")
-TEXT_NAMES = ("text", "contents", "content", "body", "passage", "segment")
+TEXT_NAMES = ("text", "contents", "content", "body", "passage", "segment", "fulltext", "bodytext")
 CONTENT_NAMES = ("title", "abstract", *TEXT_NAMES)
 
 _PARENT_ID_NAMES = ("docid", "documentid")

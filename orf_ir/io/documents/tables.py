@@ -18,6 +18,8 @@ Row: TypeAlias = tuple[int, list[str]]  # the number of its first line, and its 
 _LINES_CHECKED = 100
 _LONGEST_HEADER = 100_000
 _LIKE_A_NAME = re.compile(r'"?#? ?[A-Za-z_.-]{1,30}(?: [A-Za-z]{1,12})?"?')
+_LIKE_AN_ID = re.compile(r"(?!https?:)[^\s\d]*\d\S*")
+_ADD_A_HEADER = "add a header row that names the columns, such as docno<TAB>text"
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -167,6 +169,7 @@ def _headerless_records(lines: Iterator[Line]) -> Iterator[Record]:
     sample = [line for _, line in start if line.strip()]
     _refuse_unknown_header(sample)
     _refuse_other_columns(sample)
+    _refuse_pandas_numbers(sample)
     for number, line in chain(start, lines):
         docno, tab, text = line.partition("\t")
         docno = docno.strip()
@@ -209,13 +212,28 @@ def _refuse_other_columns(lines: list[str]) -> None:
     rows = [line.split("\t", 1) for line in lines if "\t" in line.lstrip()]
     if len(rows) < 2:
         return
-    advice = "add a header row that names the columns, such as docno<TAB>text"
     first_docno, first_text = rows[0]
     if not first_text.strip() and not any(map(str.isdigit, first_docno)):
-        raise InputError(f"{first_docno!r:.60} looks like a caption and not a docno; {advice}")
+        raise InputError(
+            f"{first_docno!r:.60} looks like a caption and not a docno; {_ADD_A_HEADER}"
+        )
     words_in_docnos = sum(len(docno.split()) for docno, _ in rows)
     if words_in_docnos > 2 * len(rows) and all(len(text.split()) == 1 for _, text in rows):
-        raise InputError(f"the first column seems to hold the texts; {advice}")
+        raise InputError(f"the first column seems to hold the texts; {_ADD_A_HEADER}")
+
+
+def _refuse_pandas_numbers(lines: list[str]) -> None:
+    """pandas writes its own numbers of the rows, and of columns that have no names."""
+    rows = [line.rstrip("\n").split("\t") for line in lines]
+    if len(rows) < 2:
+        return
+    if len(rows[0]) > 1 and rows[0] == [str(column) for column in range(len(rows[0]))]:
+        raise InputError(f"its first row only numbers the columns; {_ADD_A_HEADER}")
+    if all(len(row) > 2 and row[0].isdecimal() and _LIKE_AN_ID.fullmatch(row[1]) for row in rows):
+        raise InputError(
+            f"the docno could be {rows[0][0]!r} or {rows[0][1]!r}, since the first column may only"
+            f" number the rows; {_ADD_A_HEADER}"
+        )
 
 
 def _are_names(cells: list[str]) -> bool:

@@ -12,6 +12,10 @@ _CLOSING = re.compile(r"</DOC\s*>", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*>")
 # The Federal Register writes these entities, which HTML does not know, between words.
 _SEPARATOR = re.compile(r"&(?:hyph|blank);")
+# These may hold tags of their own, so they are removed whole.
+_NO_TEXT_ELEMENT = re.compile(
+    r"<(dochdr|script|style)\b[^<>]*(?<!/)>.*?</\1\s*>", re.IGNORECASE | re.DOTALL
+)
 _STARTS_WITH_DOC = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<[^<>]*>\s*){0,4}<DOC[\s>]", re.IGNORECASE)
 
 _TITLE_TAGS = ("title", "headline", "head", "hl", "ti")
@@ -47,7 +51,8 @@ def _record(markup: str, line: int) -> Record:
         raise InputError(f"after line {line}, a <DOC> or a </DOC> is missing")
     start = openings[0].start()
     _refuse_loose_text(markup[:start], line)
-    tags = read_tags(_SEPARATOR.sub(" ", markup[start:]))
+    document = _NO_TEXT_ELEMENT.sub(" ", markup[start:])
+    tags = read_tags(_SEPARATOR.sub(" ", document))
 
     docnos = []
     title = [tags[0].attributes.get("title", "")]
