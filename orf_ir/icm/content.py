@@ -53,11 +53,13 @@ class Terms(NamedTuple):
         weights: their term weights.
         lacking: the candidates that are not indexed and have no text.
         new_terms: the terms that are numbered after the index's own; with no index, all of them.
+        empty_texts: the candidates that are not indexed, and whose text is empty.
     """
 
     weights: TermWeights
     lacking: Bools
     new_terms: Sequence[str] = ()
+    empty_texts: Gap = Gap()
 
 
 class Found(NamedTuple):
@@ -119,12 +121,13 @@ class Content:
             vectors: likewise their vectors, as a float32 matrix that may be changed.
         """
         no_terms = no_vector = np.ones(len(docnos), np.bool_)
-        term_gap = vector_gap = Gap()
+        term_gap = vector_gap = empty_texts = Gap()
 
         terms = self._terms(docnos, texts or self._text_reader(docnos))
         if terms is not None:
             no_terms = terms.lacking | ~terms.weights.has_terms
             term_gap = Gap.of(docnos, terms.lacking)
+            empty_texts = terms.empty_texts
         if vectors is None:
             vectors = self.vectors_of(docnos)
         if vectors is not None:
@@ -137,7 +140,7 @@ class Content:
             no_terms,
             no_vector,
         )
-        coverage = Coverage(len(docnos), term_gap, vector_gap)
+        coverage = Coverage(len(docnos), term_gap, vector_gap, empty_texts)
         return Found(documents, coverage, () if terms is None else terms.new_terms)
 
     def term_names(self, found: Found, terms: Ints) -> list[str]:
@@ -171,7 +174,7 @@ class Content:
             return None
         texts = read_texts(np.arange(len(docnos)))
         weights, terms = weights_among(texts, standard_analysis(self.language))
-        return Terms(weights, ~texts.present, terms)
+        return Terms(weights, ~texts.present, terms, Gap.of(docnos, texts.empty))
 
     def check(self, batches: Iterable[Texts]) -> None:
         """`report` on batches of candidates, each of which lists a document once for each query."""
@@ -183,22 +186,28 @@ class Content:
             return Coverage()
         encoded = docnos.dictionary_encode()
         distinct, places = encoded.dictionary, to_numpy(encoded.indices)
-        term_gap = vector_gap = Gap()
+        term_gap = vector_gap = empty_texts = Gap()
         if self.has_terms:
-            term_gap = Gap.of(docnos, self._lacks_terms(distinct)[places])
+            lacking, empty = self._lacking_and_empty(distinct)
+            term_gap = Gap.of(docnos, lacking[places])
+            empty_texts = Gap.of(docnos, empty[places])
         if self.vectors is not None:
             vector_gap = Gap.of(docnos, self._lacks_vector(distinct)[places])
-        return Coverage(len(docnos), term_gap, vector_gap)
+        return Coverage(len(docnos), term_gap, vector_gap, empty_texts)
 
-    def _lacks_terms(self, docnos: Texts) -> Bools:
+    def _lacking_and_empty(self, docnos: Texts) -> tuple[Bools, Bools]:
+        """Which documents are not indexed and have no text, and which have only an empty one."""
         lacking = np.ones(len(docnos), np.bool_)
+        empty = np.zeros(len(docnos), np.bool_)
         if self.statistics is not None:
             lacking = self.statistics.docnos.find(docnos) < 0
         read_texts = self._text_reader(docnos)
         if read_texts is not None:
             positions = np.flatnonzero(lacking)
-            lacking[positions] = ~read_texts(positions).present
-        return lacking
+            texts = read_texts(positions)
+            lacking[positions] = ~texts.present
+            empty[positions] = texts.empty
+        return lacking, empty
 
     def _lacks_vector(self, docnos: Texts) -> Bools:
         lacking = np.ones(len(docnos), np.bool_)
@@ -214,17 +223,21 @@ class Content:
         if not coverage.candidates:
             return
         term_source = "the set of texts" if self.statistics is None else "the term index"
-        gaps = {term_source: coverage.terms, "the set of vectors": coverage.vectors}
         if coverage.terms.size == coverage.candidates and self._needs_terms:
             cause = self._why_no_terms(str(coverage.terms.example))
             raise InputError(f"{term_source} holds none of the documents: {cause}")
         if coverage.vectors.size == coverage.candidates:
             cause = self._why_no_vectors(str(coverage.vectors.example))
             raise InputError(f"the set of vectors holds none of the documents: {cause}")
-        for source, gap in gaps.items():
+        gaps = {
+            f"{term_source} lacks": coverage.terms,
+            "the text is empty in": coverage.empty_texts,
+            "the set of vectors lacks": coverage.vectors,
+        }
+        for problem, gap in gaps.items():
             if gap.size:
                 note(
-                    f"{source} lacks {gap.size:,} of {count(coverage.candidates, 'document')},"
+                    f"{problem} {gap.size:,} of {count(coverage.candidates, 'document')},"
                     f" such as {gap.example!r}; their incoming scores stand in for what is missing"
                 )
 
@@ -268,7 +281,7 @@ def _indexed_terms(statistics: Statistics, docnos: Texts, read_texts: TextReader
         if texts.present.any():
             lacking[new] = ~texts.present
             weights, new_terms = weights_beside(statistics, rows, texts)
-            return Terms(weights, lacking, new_terms)
+            return Terms(weights, lacking, new_terms, Gap.of(take(docnos, new), texts.empty))
     # Row 0 stands in for a document that is lacking, and an infinite `half` makes it hold nothing.
     weights = TermWeights.indexed(statistics, np.maximum(rows, 0), 1, BURSTINESS)
     weights.half[lacking] = np.inf

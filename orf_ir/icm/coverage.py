@@ -37,10 +37,12 @@ class Coverage:
     candidates: int = 0
     terms: Gap = Gap()
     vectors: Gap = Gap()
+    empty_texts: Gap = Gap()
 
     def __add__(self, other: "Coverage") -> "Coverage":
         return Coverage(
             self.candidates + other.candidates,
             self.terms + other.terms,
             self.vectors + other.vectors,
+            self.empty_texts + other.empty_texts,
         )

@@ -107,6 +107,11 @@ class Feedback:
         for name in ("feedback_weight", "vector_share", "smoothing"):
             object.__setattr__(self, name, number(getattr(self, name), name, 0, 1))
 
+    @property
+    def is_on(self) -> bool:
+        """Whether feedback or smoothing has any work to do."""
+        return self.feedback > 0 or self.smoothing > 0
+
     def rescore(self, scores: Floats, terms: TermWeights | None, vectors: Floats | None) -> Floats:
         """One query's new scores, where no candidate is missing from the sources that are given."""
         none = np.zeros(len(scores), np.bool_)

@@ -27,7 +27,7 @@ _WEIGHTED = re.compile(
       | \((?P<group>[\w\s'’^.-]+)\)       # some words in brackets,
       | (?P<word>[^\s^,;(]+)              # or one word.
     )
-    \^(?P<weight>\d*\.\d+(?:[eE]-?\d+)?|\d+)
+    \^(?P<weight>(?:\d*\.\d+|\d+)(?:[eE][+-]?\d+)?)
     (?=[.:!?)"”]*(?:\s|$|[,;](?!\d)))     # Only punctuation follows the weight.
     """,
     re.VERBOSE,
@@ -114,7 +114,7 @@ def _weighted_parts(text: str, weight: float) -> Iterator[_Part]:
 
 def _is_power(base: str, exponent: str) -> bool:
     """Whether this is mathematics, as 10^6, x^2 and (a - b)^2 are, and so not a weight."""
-    return exponent.isdecimal() and not any(map(_WORD.match, base.lstrip('"“').split()))
+    return exponent.isdecimal() and not any(map(_WORD.match, base.lstrip('"“+').split()))
 
 
 def numbered(bags: Sequence[Mapping[str, float]], column_of: Mapping[str, int]) -> list[Query]:

@@ -40,17 +40,25 @@ class GivenTexts:
         cells = list(chain.from_iterable(zip(*fields, strict=True)))
         if set(map(type, cells)) == {str}:
             return cls(cast("list[str]", cells), weights, np.ones(len(fields[0]), np.bool_))
-        parts = [cell if isinstance(cell, str) else "" for cell in cells]
+        parts = [_text_of(cell) for cell in cells]
         given = np.array([isinstance(cell, str) for cell in cells], np.bool_)
-        for place in np.flatnonzero(~given):
-            _refuse_unless_missing(cells[place])
         return cls(parts, weights, np.count_nonzero(given.reshape(-1, len(fields)), axis=1) > 0)
 
+    @property
+    def empty(self) -> Bools:
+        """For each document, whether it was given with nothing in any field."""
+        if all(self.parts):
+            return np.zeros(len(self.present), np.bool_)
+        filled = np.array([part != "" for part in self.parts])
+        return self.present & ~filled.reshape(-1, len(self.weights)).any(axis=1)
 
-def _refuse_unless_missing(cell: object) -> None:
-    is_nan = isinstance(cell, float) and np.isnan(cell)
-    if cell is not None and not is_nan:
-        raise InputError(f"a document's text must be a string, not {cell!r:.60}")
+
+def _text_of(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if cell is None or (isinstance(cell, float) and np.isnan(cell)):
+        return ""
+    raise InputError(f"a document's text must be a string, not {cell!r:.60}")
 
 
 def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, list[str]]:

@@ -19,8 +19,8 @@ from orf_ir.io.qrels import load_qrels
 from orf_ir.messages import InputError
 from orf_ir.reports.feedback_explanation import FeedbackExplanation, explain_feedback
 from orf_ir.transformers.result_frames import (
-    GroupedResults,
     cells_in,
+    grouped_without_repeats,
     reranked,
     vectors_in,
 )
@@ -85,7 +85,8 @@ class ICMFeedback(ReadsDocuments):
                 vectors were given.
 
         Returns:
-            The same rows and columns, with a new score, rank and raw_score.
+            The same rows and columns, with a new score, rank and raw_score. A document that a
+            query lists twice keeps only its best row.
         """
         self._validate(inp)
         if not len(inp):
@@ -160,11 +161,10 @@ class _FrameReader:
 
     def __init__(self, results: pd.DataFrame, content: Content, text_field: str | None) -> None:
         self.content = content
-        self.candidates = GroupedResults(results)
+        self._results, self.candidates = grouped_without_repeats(results)
         # A missing score has become -inf there.
         if self.candidates.keys[0].min(initial=0) == -np.inf:
-            _refuse_missing_scores(results)
-        self._results = results
+            _refuse_missing_scores(self._results)
         self._text_weights = text_columns(content.statistics, text_field, results)
         self._reads_vectors = content.vectors is None and DOC_VEC in results.columns
 

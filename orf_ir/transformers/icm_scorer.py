@@ -25,6 +25,7 @@ from orf_ir.index.vectors import Vectors
 from orf_ir.messages import InputError, count, note
 from orf_ir.transformers.result_frames import (
     GroupedResults,
+    grouped_without_repeats,
     queries_of,
     reranked,
     vectors_in,
@@ -104,12 +105,16 @@ class ICMScorer(ReadsDocuments):
             inp: results with qid, docno, and query or query_toks; with vectors, also query_vec.
 
         Returns:
-            The same rows and columns, with a new score, rank and raw_score.
+            The same rows and columns, with a new score, rank and raw_score. With feedback, a
+            document that a query lists twice keeps only its best row.
         """
         self._validate(inp)
         if not len(inp):
             return reranked(inp, np.empty(0))
-        candidates = GroupedResults(inp)
+        if self._feedback().is_on:
+            inp, candidates = grouped_without_repeats(inp)
+        else:
+            candidates = GroupedResults(inp)
         scored = self._scores(inp, candidates)
 
         unmatched = [query for query, scores in enumerate(scored) if scores is None]
@@ -222,7 +227,7 @@ class _Scoring:
             vectors = self._document_vectors(query)
             on_vectors = self._on_vectors(query, vectors)
             scores = on_vectors if scores is None else self._mixed(scores, on_vectors)
-        if scores is not None and (self.feedback.feedback or self.feedback.smoothing):
+        if scores is not None and self.feedback.is_on:
             return self.feedback.rescore(scores, terms, vectors)
         return scores
 
@@ -289,9 +294,12 @@ def _distinct_texts(cells: pd.DataFrame, weights: dict[str, float]) -> tuple[lis
     """Number the rows' texts, so that a document which many queries retrieve is counted once."""
     filled = cells.astype(object).fillna("")
     numbers: dict[tuple[object, ...], int] = {}
-    text_of_row = [
-        numbers.setdefault(fields, len(numbers))
-        for fields in filled.itertuples(index=False, name=None)
-    ]
+    try:
+        text_of_row = [
+            numbers.setdefault(fields, len(numbers))
+            for fields in filled.itertuples(index=False, name=None)
+        ]
+    except TypeError as error:  # A list cannot be a key.
+        raise InputError(f"a document's text must be a string: {error}") from None
     columns = list(zip(*numbers, strict=True))
     return text_of_row, GivenTexts.of(columns, list(weights.values()))

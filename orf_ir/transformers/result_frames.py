@@ -12,7 +12,7 @@ from orf_ir.arrays import Floats, Ints, Texts, offsets_of, positions_within, tak
 from orf_ir.icm.embeddings import stacked_vectors
 from orf_ir.io.files import naming
 from orf_ir.io.parsing.rows import as_ids, as_numbers, frame_ids
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, count, note
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
 from orf_ir.transformers.steps import (  # noqa: F401
     HELP_URL,
@@ -58,6 +58,17 @@ class GroupedResults:
         """One query's scores, best first."""
         return self.keys[0][self.order[self.rows(query)]]
 
+    def repeated_rows(self) -> Ints:
+        """The frame's rows whose document has a better row in the same query."""
+        repeats = [np.zeros(0, np.int64)]
+        for query in range(len(self.qids)):
+            rows = self.rows(query)
+            docnos = self.docnos[rows]
+            if len(docnos.unique()) < len(docnos):
+                _, firsts = np.unique(docnos.to_pylist(), return_index=True)
+                repeats.append(np.delete(self.order[rows], firsts))
+        return np.concatenate(repeats)
+
     def break_ties_by_row(self, query: int) -> None:
         """Put one query's tied rows in the frame's own order. This leaves `docnos` out of step."""
         rows = np.sort(self.order[self.rows(query)])
@@ -69,6 +80,24 @@ class GroupedResults:
         query = self.query[self.order]
         better = best_first(query, values)
         return in_order(self._columns, self.order[better], query, values[better])
+
+
+def grouped_without_repeats(results: pd.DataFrame) -> tuple[pd.DataFrame, GroupedResults]:
+    """The frame with only the best row of each query's documents, and its rows by query.
+
+    In feedback, a document's copies would each have a say, and be each other's neighbours.
+    """
+    grouped = GroupedResults(results)
+    repeats = grouped.repeated_rows()
+    if not len(repeats):
+        return results, grouped
+    row = results.iloc[repeats[0]]
+    note(
+        f"feedback dropped {count(len(repeats), 'row')} whose document has a better row for the"
+        f" same query, such as docno {str(row['docno'])!r} of qid {str(row['qid'])!r}"
+    )
+    kept = results.iloc[np.delete(np.arange(len(results)), repeats)]
+    return kept, GroupedResults(kept)
 
 
 def _ranking_keys(columns: Mapping[str, pd.Series]) -> list[Floats]:

@@ -11,7 +11,9 @@ from orf_ir.icm.texts import TEXT
 from orf_ir.index.engines import is_engine_index
 from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import as_vectors
+from orf_ir.io.documents.names import TEXT_NAMES
 from orf_ir.io.files import is_path
+from orf_ir.io.parsing.layout import plain_name
 from orf_ir.messages import InputError
 from orf_ir.transformers.steps import Step
 
@@ -88,10 +90,14 @@ def text_columns(
 
     "text" stands for the index's own fields, if the results have any of them.
     """
-    if text_field == TEXT and statistics is not None and statistics.fields is not None:
-        own = {name: weight for name, weight in statistics.fields.items() if name in results}
-        if own:
-            return own
-    if text_field is not None and text_field in results:
-        return {text_field: 1.0}
-    return {}
+    if text_field is None:
+        return {}
+    named = {text_field: 1.0} if text_field in results else {}
+    if text_field != TEXT or statistics is None or not statistics.fields:
+        return named
+    own = {name: weight for name, weight in statistics.fields.items() if name in results}
+    has_main_text = any(plain_name(name) in TEXT_NAMES for name in own)
+    if has_main_text or own == statistics.fields:
+        return own
+    # The index may call its main text `body`, and the title alone must not stand for a document.
+    return own | named

@@ -10,7 +10,7 @@ import pytest
 from feedback_fixtures import scores
 from samples import orders
 
-from orf_ir import ICMFeedback, InputError, Note, TermIndex
+from orf_ir import ICMFeedback, ICMScorer, InputError, Note, TermIndex, fuse_query
 from orf_ir.arrays import to_texts
 from orf_ir.icm.lookup import look_up
 
@@ -128,3 +128,53 @@ def test_a_mapping_is_read_under_the_users_own_kind_of_id():
     mapping = {"a": "text", 7: "number", np.int64(8): "numpy", key: "uuid", "empty": ""}
     docnos = to_texts(["a", "7", "007", "8", str(key), "empty", "absent"])
     assert look_up(mapping, docnos) == ["text", "number", None, "numpy", "uuid", "", None]
+
+
+@pytest.mark.parametrize("index", [None, [{"docno": "a", "text": "tides"}]])
+def test_empty_texts_are_noted_through_every_interface(index):
+    index = index and TermIndex.from_documents(index)
+    texts = {"a": "tides", "b": "", "c": ""}
+    results = pd.DataFrame(texts.items(), columns=["docno", "text"]).assign(
+        qid="1", score=[3, 2, 1]
+    )
+    expected = "text is empty in 2 of 3 documents, such as 'b'"
+    with pytest.warns(Note, match=expected):
+        fuse_query([{"a": 3, "b": 2, "c": 1}], texts=texts, index=index)
+    with pytest.warns(Note, match=expected):
+        ICMFeedback(index)(results)
+
+
+@pytest.mark.parametrize("step", [ICMFeedback, ICMScorer])
+def test_a_text_column_stands_for_an_indexed_body_beside_a_title(corpus, with_text, step):
+    documents = pd.DataFrame(corpus[:120]).rename(columns={"text": "body"}).assign(title="w1")
+    index = TermIndex.from_documents(documents, fields=["title", "body"])
+    results = with_text.assign(title="w1", query="w3 w20")
+    expected = step(index)(results.rename(columns={"text": "body"}))
+    assert scores(step(index)(results), results) == pytest.approx(scores(expected, results))
+
+
+def test_a_document_that_is_listed_twice_counts_once_at_its_best_place(with_text):
+    best = with_text.nlargest(5, "score")
+    twice = pd.concat([best.assign(score=best["score"] - 0.5), with_text, best])
+    with pytest.warns(Note, match="dropped 10 rows"):
+        found = ICMFeedback()(twice)
+    assert len(found) == len(with_text)
+    assert orders(found) == orders(ICMFeedback()(with_text))
+    qid = best["qid"].iloc[0]
+    assert list(ICMFeedback().explain(twice, qid).table.index) == orders(found)[qid]
+
+
+def test_the_scorers_feedback_counts_a_document_once_too(term_index, candidates):
+    twice = pd.concat([candidates, candidates[:30]])
+    scorer = ICMScorer(term_index, feedback=10)
+    with pytest.warns(Note, match="dropped 30 rows"):
+        assert orders(scorer(twice)) == orders(scorer(candidates))
+    assert len(ICMScorer(term_index)(twice)) == len(twice)
+
+
+@pytest.mark.parametrize("step", [ICMFeedback, ICMScorer])
+def test_a_text_that_is_a_list_is_refused(step):
+    index = TermIndex.from_documents([{"docno": "a", "text": "tides"}])
+    row = {"qid": "1", "query": "tides", "docno": "b", "score": 1, "text": ["tides"]}
+    with pytest.raises(InputError, match="must be a string"):
+        step(index)(pd.DataFrame([row]))

@@ -82,6 +82,8 @@ def test_weighted_queries(corpus, term_index, candidates):
         ("(ocean^5 tides^2)", {"ocean": 5, "tide": 2}),
         ('"ocean^5"', {"ocean": 5}),
         ("x-ray^2 ocean^0", {"x": 2, "ray": 2}),
+        ("ocean^1e-05 tides^1.5E+2", {"ocean": 1e-5, "tide": 150}),
+        ("+ocean^2", {"ocean": 2}),
         ("10^6 x^2", {"10": 1, "6": 1, "x": 1, "2": 1}),
         ("(x - y)^2 (x+y)^3", {"x": 2, "y": 2, "2": 1, "3": 1}),
     ],
