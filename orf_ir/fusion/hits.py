@@ -19,9 +19,11 @@ from orf_ir.io.runs.coverage import note_lacking_queries
 from orf_ir.io.runs.direction import note_read_as_distances
 from orf_ir.io.runs.loading import note_no_scores, run_label
 from orf_ir.io.runs.store import Batch
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, note
 
 _QID = to_texts(["query"])
+# Fewer scores than this often rise by chance.
+_FEWEST_RISING_SCORES = 5
 
 
 class LiveHits(NamedTuple):
@@ -57,7 +59,7 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
     if not rows.ids:
         return None
 
-    batch = _as_batch(rows, runs)
+    batch = _as_batch(names, rows, runs)
     row = batch.scores.argmax()  # NaN counts as the highest
     if math.isnan(batch.scores[row]):
         raise InputError(
@@ -92,6 +94,11 @@ def _read_run(name: str, hits: object) -> _Run:
         note_no_scores(run_label(name))
         negated_ranks = range(-1, -1 - len(listed), -1)
         return _Run(listed, negated_ranks, in_rank_order)
+    if len(listed) == 1 and _is_list_of_ids(listed[0]):
+        raise InputError(
+            f"{name} seems to hold a list of ids for each query, as FAISS and Chroma return them:"
+            f" {hits!r:.60}. Take its row [0], or give a single hit as a tuple"
+        )
     try:
         return _Run([docno for docno, _ in listed], [score for _, score in listed], in_rank_order)
     except (TypeError, ValueError):
@@ -100,6 +107,16 @@ def _read_run(name: str, hits: object) -> _Run:
 
 def _is_bare_id(hit: object) -> bool:
     return isinstance(hit, str | bytes) or not hasattr(hit, "__len__")
+
+
+def _is_list_of_ids(row: object) -> bool:
+    """Whether a row is no (docno, score) pair. Two integer ids could be mistaken for one."""
+    if not isinstance(row, list | np.ndarray):
+        return False
+    if len(row) != 2:
+        return True
+    first, second = row
+    return type(first) is type(second) and str(second).removeprefix("-").isdigit()
 
 
 def _not_hits(name: str, hits: object) -> InputError:
@@ -138,16 +155,21 @@ def _without_padding(names: Sequence[str], rows: _Rows) -> _Rows:
     return _Rows(ids, take(rows.docnos, np.flatnonzero(is_hit)), rows.scores[is_hit], depths)
 
 
-def _as_batch(rows: _Rows, runs: Sequence[_Run]) -> Batch:
+def _as_batch(names: Sequence[str], rows: _Rows, runs: Sequence[_Run]) -> Batch:
     """A list's order is its rank column: it orders equal scores, and it reveals distances."""
     ranks = np.zeros(len(rows.ids))
     distances = np.zeros(len(runs), np.bool_)
     start = 0
     for number, depth in enumerate(rows.depths):
+        own = slice(start, start + depth)
         if runs[number].in_rank_order and depth > 1:
-            own = slice(start, start + depth)
             ranks[own] = np.arange(depth)
             distances[number] = _only_rises(rows.scores[own])
+        elif depth >= _FEWEST_RISING_SCORES and _only_rises(rows.scores[own]):
+            note(
+                f"{names[number]}: the dict's scores rise all through, and higher is taken as"
+                " better. If they are distances, give a list of (docno, distance) pairs"
+            )
         start += depth
     depths = np.array(rows.depths)
     ranking = np.arange(len(runs)).repeat(depths)

@@ -2,20 +2,37 @@
 
 import html
 import re
+from html.entities import html5
 from html.parser import HTMLParser
 from typing import NamedTuple
 
 from orf_ir.messages import InputError
 
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+# Other attributes need a value, or else "a <b and c> d" would hold a tag.
+_LONE_ATTRIBUTES = (
+    "allowfullscreen|async|border|checked|compact|controls|defer|disabled|hidden|ismap|multiple"
+    "|nohref|noresize|noshade|nowrap|readonly|required|selected"
+)
 _BARE_CHARACTER = re.compile(
-    r"""
-      < (?! [!?]                                  # a < that starts no declaration,
-          | /? [A-Za-z][\w.:-]*                   # and no tag
+    rf"""
+      < (?! !-- | !\[ | !DOCTYPE | \?[a-z]        # a < that starts no comment or declaration,
+          | [!?] [^<>]* >
+          | /? [a-z][\w.:-]*                      # and no tag
+            (?: \s+ (?:{_LONE_ATTRIBUTES}) )*
             (?: \s+ [\w.:-]+ \s* = [^<>]* )?      # with or without attributes
             \s* /? >
         )
     | & (?! \#? \w+ ; )                           # or an & that starts no entity
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NAMED_ENTITY = re.compile(r"&(\w+;)")
+_TAG_WITH_OPEN_QUOTE = re.compile(
+    r"""
+    ( <[A-Za-z] [^<>"]* (?: "[^<>"]*" [^<>"]* )*  # a tag, in which
+      (?<==) "[^<>"]* )                           # a value's quotation mark is open
+    > (?! [^<"]* " )                              # and does not close before the next tag
     """,
     re.VERBOSE,
 )
@@ -45,6 +62,8 @@ def read_tags(text: str) -> list[Tag]:
     """Every tag in order. Whatever comes before the first is dropped."""
     text = _CDATA.sub(lambda section: html.escape(section[1]), text)
     text = _BARE_CHARACTER.sub(lambda character: html.escape(character[0]), text)
+    text = _NAMED_ENTITY.sub(_escaped_if_unknown, text)
+    text = _TAG_WITH_OPEN_QUOTE.sub(r'\1">', text)
     parser = _TagParser()
     try:
         parser.feed(text)
@@ -53,6 +72,11 @@ def read_tags(text: str) -> list[Tag]:
         # html.parser raises this for a declaration that it does not know.
         raise InputError(f"its markup cannot be read: {error}") from None
     return parser.tags
+
+
+def _escaped_if_unknown(entity: re.Match[str]) -> str:
+    """html.parser would read "&notice;" as the entity "&not" and the text "ice;"."""
+    return entity[0] if entity[1] in html5 else html.escape(entity[0])
 
 
 class _TagParser(HTMLParser):

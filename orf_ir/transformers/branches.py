@@ -18,7 +18,7 @@ from orf_ir.io.runs.store import Batch
 from orf_ir.messages import InputError
 from orf_ir.transformers.carrying import carried_columns, with_carried
 from orf_ir.transformers.pipelines import StartsPipeline
-from orf_ir.transformers.result_frames import HELP_URL
+from orf_ir.transformers.steps import HELP_URL
 
 BranchesLike: TypeAlias = pt.Transformer | Sequence[pt.Transformer] | Mapping[str, pt.Transformer]
 Fill: TypeAlias = Sequence[pt.Transformer | None] | Mapping[str, pt.Transformer | None]

@@ -9,13 +9,8 @@ from orf_ir.fusion.reranking import Reranking, note_unscored
 from orf_ir.io.parsing.rows import as_numbers, frame_ids
 from orf_ir.messages import InputError
 from orf_ir.transformers.carrying import rows_among
-from orf_ir.transformers.result_frames import (
-    HELP_URL,
-    RANKING_COLUMNS,
-    GroupedResults,
-    in_order,
-    reranked,
-)
+from orf_ir.transformers.result_frames import RANKING_COLUMNS, GroupedResults, in_order, reranked
+from orf_ir.transformers.steps import HELP_URL
 
 
 class BudgetReranker(pt.Transformer):

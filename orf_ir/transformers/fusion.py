@@ -18,7 +18,8 @@ from orf_ir.messages import InputError
 from orf_ir.parameters import depth_limit
 from orf_ir.transformers.branches import Branches, BranchesLike, Fill, checked_runs
 from orf_ir.transformers.carrying import with_carried
-from orf_ir.transformers.result_frames import RANKING_COLUMNS, with_cutoff
+from orf_ir.transformers.result_frames import RANKING_COLUMNS
+from orf_ir.transformers.steps import with_cutoff
 from orf_ir.type_aliases import MeasureLike, QrelsLike
 
 

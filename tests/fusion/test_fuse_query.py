@@ -67,6 +67,22 @@ def test_bad_hits_are_named(runs, cause):
         orf_ir.fuse_query(runs)
 
 
+@pytest.mark.parametrize("ids", [[["7", "9"]], [[7, -1]], np.array([[7, 9]]), [["a", "b", "c"]]])
+def test_a_row_of_ids_for_each_query_is_not_taken_for_a_pair(ids):
+    with pytest.raises(orf_ir.InputError, match=r"run1 .*Take its row \[0\]"):
+        orf_ir.fuse_query([ids])
+
+
+@pytest.mark.parametrize("hit", [("7", "9"), ["7", 9], ["7", 0.5], ["7", "0.5"]])
+def test_a_single_pair_is_a_hit(hit):
+    assert fused_ids([[hit]]) == ["7"]
+
+
+def test_a_dict_that_looks_like_distances_gets_a_note():
+    with pytest.warns(orf_ir.Note, match="run1: the dict's scores rise"):
+        assert fused_ids([dict(zip("abcde", range(5), strict=True))]) == list("edcba")
+
+
 def test_a_best_first_list_of_distances_is_turned_round():
     with pytest.warns(orf_ir.Note, match="run1: .*distances"):
         assert fused_ids([[("near", 0.1), ("middle", 0.4), ("far", 0.9)]]) == [

@@ -221,7 +221,7 @@ def _split(line: str, delimiter: str | None) -> list[str]:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     else:
         cells = line.split(delimiter)
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def _usual_width(rows: Sample) -> int:
