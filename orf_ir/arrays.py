@@ -80,7 +80,7 @@ def texts_from_bytes(offsets: Ints, data: bytes) -> Texts:
 def to_texts(strings: Collection[str]) -> Texts:
     # Finding separators takes half the time of asking each string for its length.
     separated = np.frombuffer(b"\0%b\0" % "\0".join(strings).encode(), np.uint8)
-    offsets = (separated == 0).nonzero()[0]
+    offsets = np.logical_not(separated).nonzero()[0]
     if len(offsets) == len(strings) + 1:
         offsets -= np.arange(len(offsets))
     else:
@@ -117,7 +117,7 @@ def lowest_first_byte(texts: Texts) -> int:
     if np.count_nonzero(starts == offsets[1:]):
         return 0
     first_bytes = np.frombuffer(texts.buffers()[2], np.uint8)[starts]
-    return int(first_bytes[first_bytes.argmin()])
+    return first_bytes.item(first_bytes.argmin())
 
 
 def _text_offsets(texts: Texts) -> Ints:
@@ -169,10 +169,10 @@ def text_keys(texts: Texts) -> Ints | None:
     starts = offsets[:-1]
     lengths = offsets[1:] - starts
     # On a few hundred values, `argmax` and an index take less time than `max`.
-    prefix_length = max(int(lengths[lengths.argmax()]) - _WORD_BYTES, 0)
+    prefix_length = max(lengths.item(lengths.argmax()) - _WORD_BYTES, 0)
     if prefix_length > _WORD_BYTES or offsets[0] != 0:
         return None
-    data = texts.buffers()[2][: int(offsets[-1])].to_pybytes()
+    data = texts.buffers()[2].slice(0, offsets.item(-1)).to_pybytes()
     if b"\0" in data:
         # Short texts are padded with zero bytes, so "a" and "a\0" would get one key.
         return None

@@ -208,7 +208,7 @@ def _steps(values: Floats) -> Ints:
     A float's bits after its sign, read as an integer, count the floats between it and zero.
     """
     raw: Ints = values.view(np.int64 if values.itemsize == 8 else np.int32)
-    if raw[raw.argmin()] >= 0:
+    if raw.item(raw.argmin()) >= 0:
         return raw
     sign_bit = 8 * values.itemsize - 1
     steps = raw & (2**sign_bit - 1)
@@ -221,7 +221,7 @@ def _steps(values: Floats) -> Ints:
 
 def _float32_at(steps: Ints) -> Floats:
     """The reverse of `_steps` for float32, with the result widened to float64."""
-    if steps[steps.argmin()] >= 0:
+    if steps.item(steps.argmin()) >= 0:
         return steps.astype(np.int32).view(np.float32).astype(np.float64)
     magnitudes = np.abs(steps).astype(np.int32).view(np.float32)
     return np.copysign(magnitudes, steps, dtype=np.float64)

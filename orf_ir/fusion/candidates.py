@@ -125,17 +125,16 @@ def _sort_rows(ranking: Ints, scores: Floats, ranks: Floats) -> _Entries:
         ranking = ranking[order]
         scores = scores[order]
 
-    starts_ranking = starts_group(ranking)
-    starts_tie = _starts_tie(starts_ranking, scores)
+    starts_tie = _starts_tie(ranking, scores)
     if np.count_nonzero(starts_tie) == len(starts_tie):
         return _Entries(order, scores, starts_tie)  # every score is below the one before
 
-    rises = (scores[1:] > scores[:-1]) & ~starts_ranking[1:]
+    rises = (scores[1:] > scores[:-1]) & ~starts_tie[1:]
     if np.count_nonzero(rises):
         by_score = _sort_some_rankings(ranking, scores, unsorted=ranking[1:][rises])
         order = by_score if order is None else order[by_score]
         scores = scores[by_score]
-        starts_tie = _starts_tie(starts_ranking, scores)
+        starts_tie = _starts_tie(ranking, scores)
 
     has_ties = np.count_nonzero(starts_tie) < len(starts_tie)
     if has_ties and ranks.any():
@@ -145,9 +144,9 @@ def _sort_rows(ranking: Ints, scores: Floats, ranks: Floats) -> _Entries:
     return _Entries(order, scores, starts_tie)
 
 
-def _starts_tie(starts_ranking: Bools, scores: Floats) -> Bools:
+def _starts_tie(ranking: Ints, scores: Floats) -> Bools:
     """Mark each ranking's first row, and each row whose score is below the one before."""
-    starts = starts_ranking.copy()
+    starts = starts_group(ranking)
     starts[1:] |= scores[1:] < scores[:-1]
     return starts
 

@@ -61,7 +61,7 @@ def read_hits(names: Sequence[str], hits: Sequence[object]) -> LiveHits | None:
 
     batch = _as_batch(names, rows, runs)
     row = batch.scores.argmax()  # NaN counts as the highest
-    if math.isnan(batch.scores[row]):
+    if math.isnan(batch.scores.item(row)):
         raise InputError(
             f"{names[batch.ranking[row]]}: the score of document {rows.ids[row]!r} is not a number"
         )
@@ -177,4 +177,4 @@ def _as_batch(names: Sequence[str], rows: _Rows, runs: Sequence[_Run]) -> Batch:
 
 
 def _only_rises(scores: Floats) -> bool:
-    return bool(scores[0] < scores[-1] and (scores[:-1] <= scores[1:]).all())
+    return scores.item(0) < scores.item(-1) and bool((scores[:-1] <= scores[1:]).all())

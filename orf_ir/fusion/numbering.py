@@ -62,9 +62,11 @@ def _number_one_query(docnos: Texts, order: Ints | None) -> Numbering:
         size = len(encoded.dictionary)
     else:
         falling = (~keys).argsort()  # inverting the bits reverses the order
-        document = np.empty(len(keys), np.int64)
-        document[falling] = number_groups(starts_group(keys[falling]))
-        size = int(document[falling[-1]]) + 1
+        sorted_keys = keys[falling]
+        is_new = sorted_keys[1:] != sorted_keys[:-1]
+        document = np.zeros(len(keys), np.int64)
+        document[falling[1:]] = np.add.accumulate(is_new.astype(np.int64))
+        size = document.item(falling[-1]) + 1
     if order is not None:
         document = document[order]
     return Numbering(document, np.array([size]), in_docno_order=keys is not None)

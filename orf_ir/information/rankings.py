@@ -73,7 +73,7 @@ class Rankings:
 
     @cached
     def n_documents(self) -> int:
-        return int(self.sizes[0] if len(self.sizes) == 1 else self.sizes.sum())
+        return sum(self.sizes.tolist())
 
     @cached
     def query(self) -> Ints:
@@ -221,7 +221,7 @@ class Rankings:
         Such multiples add up exactly.
         """
         grid = self.largest(np.abs(values))[self.document]
-        grid *= max(256, 4 * self.n_runs)
+        grid *= max(256.0, 4.0 * self.n_runs)
         rounded = values + grid
         rounded -= grid
         return np.bincount(self.document, rounded, self.n_documents).astype(np.float64, copy=False)
