@@ -42,6 +42,28 @@ class _Block(NamedTuple):
 
 
 @kernel
+def top_documents_of_each(
+    postings: Postings, half: Floats, starts: Ints, terms: Ints, weights: Floats, depth: int
+) -> tuple[Ints, Ints, Floats]:
+    """Search for several queries, whose terms begin at `starts`, without returning to Python.
+
+    Returns the number of hits of each query, and the rows and the scores of them all.
+    """
+    sizes = np.empty(len(starts) - 1, np.int64)
+    hits = Hits(np.empty(0, np.int64), np.empty(0))
+    n_hits = 0
+    for query in range(len(sizes)):
+        own = slice(starts[query], starts[query + 1])
+        rows, scores = top_documents(postings, half, terms[own], weights[own], depth)
+        hits = _with_room(hits, n_hits, len(rows))
+        hits.rows[n_hits : n_hits + len(rows)] = rows
+        hits.scores[n_hits : n_hits + len(rows)] = scores
+        sizes[query] = len(rows)
+        n_hits += len(rows)
+    return sizes, hits.rows[:n_hits], hits.scores[:n_hits]
+
+
+@kernel
 def top_documents(
     postings: Postings, half: Floats, terms: Ints, weights: Floats, depth: int
 ) -> Hits:

@@ -1,10 +1,12 @@
 """ICM over a whole collection, with or without feedback. docs/retrieval.md has the steps."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from orf_ir.arrays import Floats, Ints
+from orf_ir.arrays import Floats, Ints, offsets_of
 from orf_ir.icm.feedback import Feedback, expansion_terms, feedback_documents
-from orf_ir.icm.max_score import Hits, top_documents
+from orf_ir.icm.max_score import Hits, top_documents_of_each
 from orf_ir.icm.neighbours import SMOOTHING_DEPTH, neighbour_moves, pair_z_scores
 from orf_ir.icm.queries import Query
 from orf_ir.icm.scoring import ICM
@@ -28,10 +30,20 @@ class Search:
 
     def top(self, query: Query, depth: int) -> Hits:
         """The best `depth` documents that share information with the query, and any ties."""
-        terms, weights = self.indexed_part(query)
-        weights = weights * self._information[terms]
+        _, hits = self.top_of_each([query], depth)
+        return hits
+
+    def top_of_each(self, queries: Sequence[Query], depth: int) -> tuple[Ints, Hits]:
+        """How many hits each query has, and the hits of one query after another."""
+        indexed = [self.indexed_part(query) for query in queries]
+        starts = offsets_of(np.array([len(query.terms) for query in indexed]))
+        terms = np.concatenate([query.terms for query in indexed])
+        weights = np.concatenate([query.weights for query in indexed]) * self._information[terms]
         depth = min(depth, len(self._half))
-        return top_documents(self._postings, self._half, terms, weights, depth)
+        sizes, rows, scores = top_documents_of_each(
+            self._postings, self._half, starts, terms, weights, depth
+        )
+        return sizes, Hits(rows, scores)
 
     def indexed_part(self, query: Query) -> Query:
         """The query without the terms that the index lacks, which are numbered after its own."""
@@ -65,6 +77,13 @@ class SearchWithFeedback:
     def __init__(self, search: Search, feedback: Feedback) -> None:
         self._search = search
         self._feedback = feedback
+
+    def top_of_each(self, queries: Sequence[Query], depth: int) -> tuple[Ints, Hits]:
+        """How many hits each query has, and the hits of one query after another."""
+        each = [self.top(query, depth) for query in queries]
+        rows = np.concatenate([hits.rows for hits in each])
+        scores = np.concatenate([hits.scores for hits in each])
+        return np.array([len(hits.rows) for hits in each]), Hits(rows, scores)
 
     def top(self, query: Query, depth: int) -> Hits:
         """The best `depth` documents, and perhaps more."""

@@ -1,6 +1,5 @@
 """ICM as a first stage."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -98,8 +97,8 @@ class ICMRetriever(ReadsDocuments):
         search = self._with_any_feedback(Search(statistics, model))
 
         def retrieve(some: range) -> _Rankings:
-            hits = [search.top(queries[query], depth) for query in some]
-            return _ranked(hits, statistics.docnos, depth)
+            sizes, hits = search.top_of_each(queries[some.start : some.stop], depth)
+            return _ranked(sizes, hits, statistics.docnos, depth)
 
         parts = list(for_some_queries(retrieve, range(len(inp)), "retrieving"))
         sizes = np.concatenate([part.sizes for part in parts])
@@ -119,11 +118,9 @@ class ICMRetriever(ReadsDocuments):
         return with_cutoff(self, k)
 
 
-def _ranked(hits: Sequence[Hits], docnos: Lexicon, depth: int) -> _Rankings:
-    sizes = np.array([len(one.rows) for one in hits])
-    query = np.arange(len(hits)).repeat(sizes)
-    rows = np.concatenate([one.rows for one in hits])
-    scores = np.concatenate([one.scores for one in hits])
+def _ranked(sizes: Ints, hits: Hits, docnos: Lexicon, depth: int) -> _Rankings:
+    query = np.arange(len(sizes)).repeat(sizes)
+    rows, scores = hits
     # Ties go by docno, and the index knows each docno's place in their order.
     order = rank_order(query, [scores, lambda: docnos.ranks[rows]], None, depth)
     return _Rankings(np.minimum(sizes, depth), take(docnos.texts, rows[order]), scores[order])
