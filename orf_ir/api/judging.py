@@ -148,7 +148,7 @@ def agreement(
     judgements = {name: filters.qrels(source) for name, source in named_qrels(qrels).items()}
     loaded = None if runs is None else filters.runs(runs)
     pairs = compare_qrels(judgements, parsed, loaded)
-    return agreement_report(pairs, [] if loaded is None else loaded.names, str(parsed))
+    return agreement_report(pairs, [] if loaded is None else loaded.names, parsed)
 
 
 def audit_pool(

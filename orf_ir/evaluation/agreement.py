@@ -11,7 +11,7 @@ from ir_measures import Measure
 from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from orf_ir.arrays import Floats, Ints, places_among
+from orf_ir.arrays import Floats, Ints, places_among, texts_where
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import least_relevant
 from orf_ir.evaluation.measuring import measure_runs
@@ -166,9 +166,12 @@ def _shared_labels(first: _Judge, second: _Judge) -> tuple[Floats, Floats]:
         sides = mismatch.describe(*ids, f"{second.name} has")
         raise InputError(f"{first.name} and {second.name} judge no document in common: {sides}")
     if n_shared < max(len(ours.labels), len(theirs.labels)):
+        only_ours = texts_where(ours.qids, theirs.places_of(ours.qids) < 0)
+        only_theirs = texts_where(theirs.qids, ours.places_of(theirs.qids) < 0)
         note(
             f"{first.name} has {count(len(ours.labels), 'judgement')} and {second.name} has"
             f" {len(theirs.labels):,}; κ compares the {n_shared:,} that they share"
+            f"{mismatch.hint(only_ours, only_theirs)}"
         )
     if round(ours.labels.max()) != round(theirs.labels.max()):
         note(

@@ -92,8 +92,11 @@ class PairTests:
         return without_noise(values[self.pairs.first] - values[self.pairs.second])
 
     def change(self, measure: int) -> Change:
+        """The differences between the systems' totals, however the measure makes its total."""
         differences = self.differences(measure)
         change = Change(differences.mean(axis=1), *interval(differences))
+        if self.results.is_sum(measure):
+            return Change(*(mean * len(self.results.qids) for mean in change))
         if not self.results.is_geometric(measure):
             return change
         # These are logarithms of the ratio of two geometric means.
@@ -131,6 +134,13 @@ class PairTests:
             better, worse = self._better_and_worse(measure)
             beats[better, worse] = self.significant(measure)
         return beats
+
+    def in_doubt(self, measure: int) -> Bools:
+        """Systems × systems: whether the mark between the two is withheld."""
+        n_systems = len(self.results.systems)
+        in_doubt = np.zeros((n_systems, n_systems), np.bool_)
+        in_doubt[self.pairs.first, self.pairs.second] = self.withheld(measure)
+        return in_doubt | in_doubt.T
 
     def _passes_test(self, measure: int) -> Bools:
         return self.p_values().corrected[measure] < self.testing.alpha

@@ -22,6 +22,7 @@ from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.coverage import judged_part
 from orf_ir.io.runs.store import RunSet
 from orf_ir.io.suites import Collection, Suite
+from orf_ir.messages import progress
 
 RECALL_LEVELS = [level / 10 for level in range(11)]
 
@@ -79,7 +80,8 @@ def rank_runs(
         names = measured.results.best_first()
         ordered = measured.in_order(names)
     else:
-        collections = {name: measure(one) for name, one in given.aligned().collections.items()}
+        each = progress(given.aligned().collections.items(), "collections", len(given.collections))
+        collections = {name: measure(one) for name, one in each}
         names = Measured.across(collections).results.best_first()
         ordered = {name: one.in_order(names) for name, one in collections.items()}
     findings = Findings.of(ordered, Pairs.all_of(len(names)), testing, len(measures))

@@ -1,6 +1,6 @@
 """Turning chosen documents into tasks that a person or a model can judge."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -56,7 +56,9 @@ def pool_columns(
 
 
 def _queries_of(topics: TopicsLike | None) -> dict[str, str]:
-    """{qid: query}, from a file of topics or a frame."""
+    """{qid: query}, from a file of topics, a frame or a dict."""
+    if isinstance(topics, Mapping):
+        return {str(qid): str(query) for qid, query in topics.items()}
     if is_path(topics):
         return load_topics(topics)
     if is_frame(topics) and {"qid", "query"} <= set(topics.columns):
@@ -64,7 +66,7 @@ def _queries_of(topics: TopicsLike | None) -> dict[str, str]:
         return dict(zip(qids, topics["query"].fillna("").astype(str), strict=True))
     raise InputError(
         "a task shows its query, so with the documents give the topics too (--topics),"
-        " as a file of topics or a frame of qid and query"
+        " as a file of topics, a frame of qid and query, or {qid: query}"
     )
 
 

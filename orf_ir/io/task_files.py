@@ -4,12 +4,14 @@ import csv
 import io
 import json
 import re
+import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Literal, TypeAlias
 
 from orf_ir.io.files import COMPRESSIONS
-from orf_ir.messages import InputError
+from orf_ir.io.qrels import load_qrels
+from orf_ir.messages import InputError, Note
 
 Columns: TypeAlias = Mapping[str, Sequence[str | None]]
 TaskFormat: TypeAlias = Literal["lines", "jsonl", "csv", "tsv"]
@@ -33,6 +35,22 @@ def task_format(path: str | None, *, with_texts: bool) -> TaskFormat:
     if ending in _ENDINGS_OF_OTHER_FORMATS:
         raise InputError(f"a pool cannot be written as {ending}; use .jsonl, .csv or .tsv")
     return _FORMAT_OF_ENDING.get(ending, "jsonl" if with_texts else "lines")
+
+
+def protect_labels(path: str | None) -> None:
+    """Refuse to replace a file that holds labels. People fill in their tasks where they lie."""
+    if path is None or path == "-" or not Path(path).is_file():
+        return
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Note)
+            load_qrels(path, "first")
+    except InputError:
+        return
+    raise InputError(
+        f"{path} holds labels, which a new pool would replace. Write the pool to another file,"
+        " and give this one as --exclude to pass over what it judges"
+    )
 
 
 def task_bytes(columns: Columns, file_format: TaskFormat) -> bytes:

@@ -10,8 +10,8 @@ from ir_measures import Measure
 from orf_ir.arrays import Floats
 from orf_ir.evaluation.baselines import OutsideRun, baseline_name, locate_baseline
 from orf_ir.evaluation.depths import (
-    USUAL_DEPTH,
     common_depth,
+    greatest_depth,
     note_cut_runs,
     note_unequal_depths,
     run_depths,
@@ -121,7 +121,8 @@ def compare_runs(given: Collection | Suite, plan: Plan, filters: Filters) -> Com
         measured = parts[0].measured
     else:
         collections = _suite_collections(given, plan)
-        parts = [_compare_collection(one, plan, filters) for one in collections.values()]
+        each = progress(collections.values(), "collections", len(collections))
+        parts = [_compare_collection(one, plan, filters) for one in each]
         measured = {name: part.measured for name, part in zip(collections, parts, strict=True)}
 
     baseline = parts[0].baseline
@@ -224,12 +225,13 @@ def _depth(inputs: _Inputs, plan: Plan, evaluator: Evaluator) -> int | None:
         note_unequal_depths(inputs.measured, evaluator, plan.depth)
         return plan.depth
 
-    depth = common_depth(inputs.measured)
+    limit = greatest_depth(plan.measures)
+    depth = common_depth(inputs.measured, limit)
     names = [system.name for system in inputs.systems]
     if plan.max_drop is not None and inputs.baseline in names:
         # Lists that have become shorter are a regression, which cutting the baseline would hide.
         baseline_depth = run_depths(inputs.measured)[names.index(inputs.baseline)]
-        depth = max(depth, min(int(baseline_depth), USUAL_DEPTH))
+        depth = max(depth, min(int(baseline_depth), limit))
     note_cut_runs(inputs.measured, evaluator, depth)
     note_unequal_depths(inputs.measured, evaluator, depth)
     return depth

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
+from ir_measures import Measure
 
 from orf_ir.evaluation.agreement import TOP_RUNS, PairAgreement
+from orf_ir.evaluation.measures import least_relevant
 from orf_ir.messages import InputError
 from orf_ir.reports.appendices import ReportWithAppendices
 from orf_ir.reports.report import Report, View
@@ -31,12 +33,14 @@ class Agreement(ReportWithAppendices):
         scores: a row for each pair and run, with its `score_a` and `score_b` on the topics that
             both qrels have. It is empty if no runs were given.
         measure: the name of the measure that scores the runs.
+        least_relevant: the least label that counts as relevant, in qrels that are not binary.
     """
 
     table: pd.DataFrame
     confusion: dict[tuple[str, str], pd.DataFrame]
     scores: pd.DataFrame
     measure: str
+    least_relevant: float
 
     def confusion_report(self) -> Report:
         """All the confusion tables as one report, with a row for each pair and label.
@@ -67,7 +71,8 @@ class Agreement(ReportWithAppendices):
                 panel.axline((lowest, lowest), slope=1, color="0.7", linewidth=0.8, zorder=0)
                 panel.scatter(scores["score_a"], scores["score_b"], s=16, color=GAIN_COLOUR)
                 panel.set_aspect("equal", adjustable="datalim")
-                panel.set_title(f"{self.measure} of each run: τ = {pair.tau:.3f}", loc="left")
+                tau = "" if math.isnan(pair.tau) else f": τ = {pair.tau:.3f}"
+                panel.set_title(f"{self.measure} of each run{tau}", loc="left")
                 panel.set(xlabel=plot_label(pair.a), ylabel=plot_label(pair.b))
                 panel.spines[["top", "right"]].set_visible(False)
 
@@ -82,9 +87,11 @@ class Agreement(ReportWithAppendices):
         return {"measure": self.measure, "pairs": pairs, "scores": self.scores.to_dict("records")}
 
     def _table(self, view: View) -> Table:
+        binary = ", or 1 in binary qrels" if self.least_relevant > 1 else ""
         caption = (
             "Agreement on the documents that both qrels judge: the share of equal labels, and"
-            " Cohen's κ on the labels, with linear weights, and for relevant or not."
+            " Cohen's κ on the labels, with linear weights, and for relevant or not"
+            f" (a label of {self.least_relevant:g} or more{binary})."
         )
         if not self.scores.empty:
             caption += (
@@ -116,7 +123,7 @@ class _Confusions(Report):
 
 
 def agreement_report(
-    pairs: Sequence[PairAgreement], run_names: Sequence[str], measure: str
+    pairs: Sequence[PairAgreement], run_names: Sequence[str], measure: Measure
 ) -> Agreement:
     confusion = {}
     scores = []
@@ -132,7 +139,8 @@ def agreement_report(
         table=pd.DataFrame([_row_of(pair) for pair in pairs]),
         confusion=confusion,
         scores=pd.DataFrame(scores, columns=["a", "b", "run", "score_a", "score_b"]),
-        measure=measure,
+        measure=str(measure),
+        least_relevant=least_relevant(measure),
     )
 
 

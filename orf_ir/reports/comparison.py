@@ -9,7 +9,7 @@ import pandas as pd
 from orf_ir.arrays import Ints
 from orf_ir.evaluation.pairs import PairTests
 from orf_ir.evaluation.regressions import Regression, pairs_of_interest
-from orf_ir.evaluation.significance import Testing
+from orf_ir.evaluation.significance import CORRECTIONS, Testing
 from orf_ir.learning.comparing import SELECTED, Compared
 from orf_ir.messages import InputError, count
 from orf_ir.reports.measure_tables import numbers, records_of, suite_records
@@ -100,7 +100,9 @@ class Comparison(Tested):
         panels = {}
         for pair in pairs_of_interest(self._tests):
             panels[labels[self._tests.pairs.first[pair]]] = differences[pair]
-        quantity = "log AP" if self._results.is_geometric(0) else self.measures[0]
+        quantity = self.measures[0]
+        if self._results.is_geometric(0):
+            quantity = quantity.replace("GMAP", "log AP")
         title = f"{quantity} on each {self._unit}"
         qids = self._results.qids.to_pylist()
         plot_differences(path, panels, qids, title, labels[self._baseline_row])
@@ -207,7 +209,7 @@ class Comparison(Tested):
         sentences = [f"{self._scope} {self._depth_text()}."]
         if self._has_others:
             sentences.append(f"↑↓: better or worse than {baseline} ({self._tests.testing}).")
-        sentences += self._withheld_sentences()
+        sentences += self._unjudged_sentences()
         if any(system.kind == "cross-validated" for system in self._results.systems):
             plan = self._compared.plan
             sentences.append(
@@ -230,11 +232,21 @@ class Comparison(Tested):
                 "The change, its uncorrected 95% interval, the p-values and wins/ties/losses"
                 f" are for {self.measures[0]}."
             )
+            notes += self._correction_sentences()
         choices = self._compared.choices.most_common()
         if choices:
             listed = ", ".join(f"{name} in {count(times, 'fold')}" for name, times in choices)
             notes.append(f"The best by {self.measures[0]} on the other folds was {listed}.")
-        return notes + self._withheld_advice() + self.regression_notes
+        return notes + self._unjudged_advice() + self.regression_notes
+
+    def _correction_sentences(self) -> list[str]:
+        """The caption names the chosen test's correction, but other columns may have another."""
+        chosen = self._tests.testing
+        t_test = self._testings()[0]
+        if not chosen.is_tukey and t_test.correction == chosen.correction:
+            return []
+        columns = "p (t) and p (rand.)" if chosen.is_tukey else "p (t)"
+        return [f"The correction of {columns}: {CORRECTIONS[t_test.correction]}."]
 
     @property
     def regression_notes(self) -> list[str]:

@@ -100,13 +100,16 @@ class Leaderboard(Tested):
         measure = self.measures[0]
         labels = View(names=names).labels(results.systems)
         if kind == "intervals":
-            intervals = self._tests.intervals(0)
-            plots.plot_intervals(path, labels, results.totals[:, 0], intervals, measure)
+            title = "\n".join([f"{measure}, with its 95% interval", *self._thin_sentences()])
+            plots.plot_intervals(
+                path, labels, results.totals[:, 0], self._tests.intervals(0), title
+            )
         elif kind == "boxes":
-            plots.plot_boxes(path, labels, results.values[:, 0], f"{measure} on each {self._unit}")
+            quantity = measure.replace("GMAP", "AP") if results.is_geometric(0) else measure
+            plots.plot_boxes(path, labels, results.values[:, 0], f"{quantity} on each {self._unit}")
         elif kind == "pairs":
             title = f"{measure}: {self._tests.testing}"
-            plots.plot_pairs(path, labels, self._tests.beats(0), title)
+            plots.plot_pairs(path, labels, self._tests.beats(0), self._tests.in_doubt(0), title)
         else:
             plots.plot_curves(path, labels, RECALL_LEVELS, self._ranked.precisions())
 
@@ -120,7 +123,7 @@ class Leaderboard(Tested):
             "test": str(self._tests.testing),
             "runs": self.table.reset_index().to_dict("records"),
             "pairs": self.pairs.to_dict("records"),
-            "notes": self.withheld_notes,
+            "notes": self.unjudged_notes,
             **self._suite_json(),
         }
 
@@ -139,7 +142,7 @@ class Leaderboard(Tested):
             records_of({**names, **self._with_judged(figures)}),
             view.digits,
             caption=self._caption(),
-            notes=suite_notes + self._withheld_advice(),
+            notes=suite_notes + self._unjudged_advice(),
             n_names=len(names),
             # A paper has room for the interval of one measure, and not for those of several.
             for_paper=list(figures if len(measured) == 1 else measured),
@@ -153,9 +156,11 @@ class Leaderboard(Tested):
 
     def _caption(self) -> str:
         depth = "" if self._ranked.depth is None else f" at depth {self._ranked.depth}"
-        rows = "these rows" if self._is_lettered else "this many runs"
-        marks = f"↑↓: better or worse than {rows} ({self._tests.testing})."
-        return " ".join([f"{self._scope}{depth}.", marks, *self._withheld_sentences()])
+        sentences = [f"{self._scope}{depth}."]
+        if len(self._results.systems) > 1:
+            rows = "these rows" if self._is_lettered else "this many runs"
+            sentences.append(f"↑↓: better or worse than {rows} ({self._tests.testing}).")
+        return " ".join(sentences + self._unjudged_sentences())
 
     def _marks(self, tests: PairTests, measure: int) -> list[str]:
         beats = tests.beats(measure)

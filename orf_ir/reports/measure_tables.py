@@ -17,6 +17,9 @@ from orf_ir.reports.tables import Cell, Record, cell
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+# A collection with one of these names would take the place of that column.
+_OTHER_TITLES = ("#", "run", "system", "Judged@10")
+
 
 class SuiteColumn(NamedTuple):
     """Every system's value of one measure, on one collection of a suite or as their mean."""
@@ -66,8 +69,8 @@ def suite_columns(means: Results) -> Iterator[SuiteColumn]:
 
 
 def suite_title(means: Results, column: SuiteColumn) -> str:
-    """The column's heading for readers. It names the measure only if there are several."""
-    if len(means.measures) == 1:
+    """The column's heading for readers. It names the measure only where it must."""
+    if len(means.measures) == 1 and column.collection not in _OTHER_TITLES:
         return column.collection
     return f"{means.measures[column.measure]} {column.collection}"
 

@@ -9,6 +9,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from orf_ir.arrays import Bools, Floats
+from orf_ir.messages import count
 from orf_ir.reports.figures import GAIN_COLOUR, LOSS_COLOUR, plot_label, row_for_each, saved_figure
 from orf_ir.type_aliases import FilePath
 
@@ -19,6 +20,7 @@ _VERDICT_COLOURS = {
     "row is worse": LOSS_COLOUR,
     "not significant": "0.92",
     "row is better": GAIN_COLOUR,
+    "unjudged documents could reverse it": "#e6ab02",
 }
 
 
@@ -52,7 +54,7 @@ def _draw_differences(panel: Axes, name: str, values: Floats, qids: Sequence[str
 
     wins = np.count_nonzero(values > 0)
     losses = np.count_nonzero(values < 0)
-    summary = f"mean {values.mean():+.4f}, {wins} wins, {losses} losses"
+    summary = f"mean {values.mean():+.4f}, {count(wins, 'win')}, {count(losses, 'loss', 'losses')}"
     panel.set_title(f"{plot_label(name)}: {summary}", loc="left")
     labels = [plot_label(qids[topic]) for topic in order] if len(order) <= _MOST_NAMED_BARS else []
     panel.set_xticks(range(len(labels)), labels, rotation=90, fontsize=6)
@@ -61,12 +63,12 @@ def _draw_differences(panel: Axes, name: str, values: Floats, qids: Sequence[str
 
 
 def plot_intervals(
-    path: FilePath, names: Sequence[str], means: Floats, bounds: Sequence[Floats], measure: str
+    path: FilePath, names: Sequence[str], means: Floats, bounds: Sequence[Floats], title: str
 ) -> None:
     """A row for each system, with a dot at its mean and a line between its two bounds."""
     rows = range(len(names))
     low, high = bounds
-    with row_for_each(path, names, f"{measure}, with its 95% interval") as axes:
+    with row_for_each(path, names, title) as axes:
         axes.hlines(rows, low, high, color=GAIN_COLOUR, linewidth=1.2)
         axes.plot(means, rows, "o", color=GAIN_COLOUR, markersize=4)
 
@@ -118,10 +120,13 @@ def plot_curves(
             text.set_text(label)
 
 
-def plot_pairs(path: FilePath, names: Sequence[str], beats: Bools, title: str) -> None:
+def plot_pairs(
+    path: FilePath, names: Sequence[str], beats: Bools, in_doubt: Bools, title: str
+) -> None:
     """A square for each pair of runs, coloured by which of the two beats the other."""
     labels = [plot_label(name) for name in names]
-    verdicts = np.select([beats, beats.T], [1, -1], default=0)
+    # A verdict is a place in the list of colours.
+    verdicts = np.select([beats.T, beats, in_doubt], [0, 2, 3], default=1)
     squares = np.ma.masked_array(verdicts, mask=np.eye(len(names), dtype=np.bool_))
     edges = np.arange(len(names) + 1) - 0.5
     colours = list(_VERDICT_COLOURS.values())
@@ -130,13 +135,16 @@ def plot_pairs(path: FilePath, names: Sequence[str], beats: Bools, title: str) -
         axes = figure.subplots()
         scale = ListedColormap(colours)
         axes.pcolormesh(
-            edges, edges, squares, cmap=scale, vmin=-1, vmax=1, edgecolors="white", lw=0.4
+            edges, edges, squares, cmap=scale, vmin=0, vmax=3, edgecolors="white", lw=0.4
         )
         axes.set_xticks(range(len(names)), labels, rotation=90, fontsize=8)
         axes.set_yticks(range(len(names)), labels, fontsize=8)
         axes.invert_yaxis()
         axes.spines[:].set_visible(False)
         figure.suptitle(title)
-        patches = [Patch(color=colour) for colour in colours]
         meanings = list(_VERDICT_COLOURS)
-        figure.legend(patches, meanings, loc="outside lower center", ncols=3, frameon=False)
+        if not in_doubt.any():
+            meanings.pop()
+        patches = [Patch(color=_VERDICT_COLOURS[meaning]) for meaning in meanings]
+        columns = 2 if in_doubt.any() else 3
+        figure.legend(patches, meanings, loc="outside lower center", ncols=columns, frameon=False)

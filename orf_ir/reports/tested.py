@@ -22,6 +22,7 @@ from orf_ir.reports.tables import Cell
 
 SUITE_NOTE = "The mean's test pairs the collections."
 JUDGED_TITLE = str(JUDGED_SHARE)
+_MOSTLY = 0.5
 
 
 class Tested(Report):
@@ -86,30 +87,42 @@ class Tested(Report):
             return {**self._judged_column(), **columns}
         return {**columns, **self._judged_column()}
 
-    def _withheld_sentences(self) -> list[str]:
-        """For the caption: why some differences have no mark, if any were withheld."""
-        withheld = self._findings.count_withheld()
-        if not withheld:
+    def _thin_sentences(self) -> list[str]:
+        """How little is judged, if that withholds a mark or leaves some top 10 mostly unjudged."""
+        holes = self._tests.holes
+        labels_were_drawn = any(draws.shape[1] > 1 for draws in holes.draws)
+        is_mostly_unjudged = labels_were_drawn and holes.judged.min() < _MOSTLY
+        if not is_mostly_unjudged and not self._findings.count_withheld():
             return []
-        judged = self._tests.holes.judged
-        return [
-            f"Not marked: {count(withheld, 'difference')} that passed the test but that unjudged"
-            f" documents could reverse ({judged.min():.0%} to {judged.max():.0%} of the top 10 is"
-            " judged)."
-        ]
+        least, most = f"{holes.judged.min():.0%}", f"{holes.judged.max():.0%}"
+        shares = least if least == most else f"{least} to {most}"
+        return [f"Of each top 10, {shares} is judged."]
 
-    def _withheld_advice(self) -> list[str]:
-        if not self._findings.count_withheld():
+    def _unjudged_sentences(self) -> list[str]:
+        """For the caption: how thin the qrels are, and how many marks that costs."""
+        sentences = self._thin_sentences()
+        withheld = self._findings.count_withheld()
+        if withheld:
+            sentences.append(
+                f"Not marked: {count(withheld, 'difference')} that passed the test but that"
+                " unjudged documents could reverse."
+            )
+        return sentences
+
+    def _unjudged_advice(self) -> list[str]:
+        """For below the table. It must make sense under a caption of the user's own, too."""
+        if not self._thin_sentences():
             return []
+        marks = "some marks are withheld and " if self._findings.count_withheld() else ""
         return [
-            "These measures count unjudged documents as not relevant, so their order may be wrong"
-            " too. Use estimate (orf-ir estimate), which allows for them, or judge more."
+            f"Many documents are unjudged and count as not relevant, so {marks}the order may be"
+            " wrong. Use estimate (orf-ir estimate), which allows for them, or judge more."
         ]
 
     @property
-    def withheld_notes(self) -> list[str]:
-        """Why some differences that pass the test have no mark. It is empty if they all have."""
-        return self._withheld_sentences() + self._withheld_advice()
+    def unjudged_notes(self) -> list[str]:
+        """What unjudged documents mean for the table. It is empty if the qrels are not thin."""
+        return self._unjudged_sentences() + self._unjudged_advice()
 
     @property
     def _unit(self) -> str:

@@ -120,3 +120,13 @@ def test_the_command_tells_files_of_one_name_apart_and_plots(cli, demo, save, tm
     assert "give runs too" in cli(*command, "--plot", plot, status=2).err
     cli(*command, demo / "runs", "--plot", plot)
     assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_note_says_why_some_topics_are_not_shared():
+    padded = SECOND.replace({"qid": {"4": "04"}})
+    with pytest.warns(orf_ir.Note, match="'4' and not '04'"):
+        assert orf_ir.agreement([FIRST, padded]).table["topics"].item() == 5
+
+
+def test_the_caption_says_which_labels_are_relevant():
+    assert "a label of 2 or more" in str(orf_ir.agreement([FIRST, SECOND], measure="AP(rel=2)"))

@@ -52,3 +52,37 @@ def test_a_leaderboard_says_when_depths_differ_and_can_cut_them():
         orf_ir.leaderboard(UNEQUAL, QRELS, "nDCG@10")
     assert board.table.loc["long", "AP"] == whole["short"]
     assert "at depth 10" in str(board)
+
+
+def test_the_advice_on_a_depth_that_was_given_is_to_lower_it():
+    with pytest.warns(orf_ir.Note, match="goes on to 30. .* give a smaller depth"):
+        orf_ir.leaderboard(UNEQUAL, QRELS, "AP", depth=30)
+
+
+def test_a_note_names_a_measure_whose_cutoff_lies_below_the_common_depth():
+    with pytest.warns(orf_ir.Note, match="long goes on to 60, .* even in P@20"):
+        orf_ir.compare(UNEQUAL, QRELS, measures="P@20", fuse=False)
+
+
+def test_an_empty_run_does_not_cut_another():
+    runs = {"long": LONG, "empty": orf_ir.read_run(LONG)[:0]}
+    with pytest.warns(orf_ir.Note, match="empty lacks"):
+        table = orf_ir.compare(runs, QRELS, measures="AP", fuse=False).table
+    assert table.loc["long", "AP"] == orf_ir.evaluate([LONG], QRELS, "AP")["AP"].item()
+
+
+def test_a_cutoff_beyond_the_usual_depth_is_measured_and_guarded():
+    old = {qid: {f"d{rank}": -rank for rank in range(1500)} for qid in "12"}
+    qrels = {qid: {"d0": 1, "d1200": 1} for qid in "12"}
+    with pytest.warns(orf_ir.Note, match="depths differ"):
+        guard = orf_ir.compare([cut(old, 1000)], qrels, None, "R@2000", baseline=old, max_drop=0.1)
+    assert list(guard.table["R@2000"]) == [1, 0.5]
+    assert guard.regressed
+
+
+def test_the_change_in_a_count_is_that_of_its_totals():
+    runs = {"long": LONG, "short": cut(LONG, 10)}
+    with pytest.warns(orf_ir.Note, match="depths differ"):
+        guard = orf_ir.compare(runs, QRELS, None, "NumRet", baseline="long", max_drop=60)
+    assert guard.table.loc["short", "NumRet delta"] == -50 * len(QRELS)
+    assert guard.regressed

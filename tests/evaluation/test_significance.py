@@ -166,3 +166,9 @@ def test_p_values_are_those_of_ranx(test, theirs, error):
         assert pair.p == pytest.approx(
             function(*sides, *[10_000] * (theirs == "fisher"))[0], abs=error
         )
+
+
+def test_a_table_names_the_correction_of_every_column_of_p_values():
+    comparison = orf_ir.compare(*campaign(0), fuse=False, test="randomisation")
+    assert "Westfall-Young" in comparison.notes[0]
+    assert "The correction of p (t): Holm." in comparison.notes

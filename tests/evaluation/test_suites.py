@@ -124,3 +124,15 @@ def test_the_change_in_a_suites_gmap_is_that_of_its_mean():
 def test_one_file_cannot_be_the_baseline_of_every_collection(suite):
     with pytest.raises(orf_ir.InputError, match="cannot serve every collection"):
         orf_ir.compare(suite=suite, baseline=str(suite[0] / "runs/system0.law.gz"))
+
+
+@pytest.mark.parametrize("name", ["run", "system", "#", "Judged@10"])
+def test_a_collection_does_not_replace_the_column_whose_name_it_has(name):
+    suite = {name: campaign(0), "other": campaign(1)}
+    for report in (
+        orf_ir.leaderboard(suite=suite, measures="AP"),
+        orf_ir.compare(suite=suite, measures="AP", fuse=False),
+    ):
+        header, *rows = str(report).splitlines()
+        assert f"AP {name}" in header
+        assert "system" in rows[0]

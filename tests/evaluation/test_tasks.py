@@ -140,3 +140,26 @@ def test_documents_that_the_collection_lacks_are_reported():
 def test_tasks_need_the_queries(topics):
     with pytest.raises(orf_ir.InputError, match="give the topics too"):
         orf_ir.pool([ranking("a")], 1, documents=[{"docno": "a", "text": "x"}], topics=topics)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("tasks.csv", "qid,docno,query,text,label\n01,007,q,t,1\n01,NA,q,t,\n"),
+        ("tasks.jsonl", '{"qid": "01", "docno": "007", "label": 0}\n'),
+        ("pool.txt", "01 007 2\n"),
+    ],
+)
+def test_pooling_again_replaces_blank_tasks_but_not_labels(cli, arguments, save, name, content):
+    path = save("", name)
+    cli(*arguments, "-o", path)
+    cli(*arguments, "-o", path)
+    save(content, name)
+    assert "holds labels" in cli(*arguments, "-o", path, status=2).err
+    assert path.read_text() == content
+
+
+def test_the_queries_may_be_a_dict():
+    documents = [{"docno": "a", "text": "the moon"}]
+    tasks = orf_ir.pool([{"1": {"a": 1.0}}], 1, documents=documents, topics={1: "tides"})
+    assert tasks.loc[0, ["query", "text"]].tolist() == ["tides", "the moon"]

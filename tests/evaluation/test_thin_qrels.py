@@ -83,5 +83,20 @@ def test_a_program_that_reads_json_is_told_too(cli, save, tmp_path):
         orf_ir.write_run(run, tmp_path / name)
     runs = [tmp_path / name for name in RUNS]
     printed = cli("leaderboard", *runs, "--qrels", save(json.dumps(BIASED)), "--format", "json")
-    assert "could reverse" in json.loads(printed.out)["notes"][0]
+    assert "could reverse" in " ".join(json.loads(printed.out)["notes"])
     assert "orf-ir estimate" in printed.err
+
+
+def test_thin_qrels_are_pointed_out_even_if_no_mark_is_withheld():
+    board = orf_ir.leaderboard(RUNS, BIASED, "nDCG@10", test="randomisation", permutations=5)
+    assert not board.pairs["withheld"].any()
+    assert "is judged" in board.render("latex")
+    assert "orf-ir estimate" in str(board)
+
+
+def test_the_plots_and_a_table_with_its_own_caption_say_what_is_unjudged(tmp_path):
+    board = orf_ir.leaderboard(RUNS, BIASED, "nDCG@10")
+    assert "marks are withheld" in board.render("markdown", caption="Our runs.")
+    for kind, words in (("pairs", "could reverse"), ("intervals", "is judged")):
+        board.plot(tmp_path / "plot.svg", kind)
+        assert words in (tmp_path / "plot.svg").read_text()

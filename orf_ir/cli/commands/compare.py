@@ -76,6 +76,6 @@ def run(arguments: Namespace) -> int:
         comparison.plot(arguments.plot)
     # The other formats show these under the table.
     if arguments.format in ("tsv", "json", "latex"):
-        for text in (*comparison.withheld_notes, *comparison.regression_notes):
+        for text in (*comparison.unjudged_notes, *comparison.regression_notes):
             note(text)
     return _REGRESSION if comparison.regressed else 0

@@ -42,5 +42,5 @@ def run(arguments: Namespace) -> None:
         board.plot(arguments.plot, arguments.plot_kind, names=arguments.names)
     # The other formats show these under the table.
     if arguments.format in ("tsv", "json", "latex"):
-        for text in board.withheld_notes:
+        for text in board.unjudged_notes:
             note(text)

@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> None:
 
 def _write_pool(arguments: Namespace) -> None:
     from orf_ir.evaluation.tasks import pool_columns
-    from orf_ir.io.task_files import task_bytes, task_format
+    from orf_ir.io.task_files import protect_labels, task_bytes, task_format
 
     if arguments.teams is not None or arguments.format != "table":
         raise InputError(
@@ -76,6 +76,7 @@ def _write_pool(arguments: Namespace) -> None:
         )
     file_format = task_format(arguments.output, with_texts=arguments.documents is not None)
     with output.open_output(arguments) as stream:
+        protect_labels(arguments.output)
         columns = pool_columns(
             given.runs(arguments),
             Filters(**given.filter_options(arguments)),
