@@ -70,10 +70,9 @@ class Vectors:
         self._set_up(lexicon, read_matrix(matrix), similarity)
         if is_path(docnos) and is_path(matrix) and Path(docnos).exists():
             self.files = (Path(docnos).absolute(), Path(matrix).absolute())
-            self._reopen = partial(Vectors, *self.files, similarity=similarity, id_field=id_field)
+            self._reopen = partial(Vectors, *self.files, id_field=id_field)
         elif is_path(matrix):
-            path = Path(matrix).absolute()
-            self._reopen = partial(_with_npy_file, self.lexicon, path, similarity)
+            self._reopen = partial(_with_npy_file, self.lexicon, Path(matrix).absolute())
 
     def _set_up(self, lexicon: Lexicon, matrix: np.ndarray, similarity: str) -> None:
         check_matrix(matrix, lexicon.texts)
@@ -120,9 +119,7 @@ class Vectors:
             choice(similarity, "similarity", _SIMILARITIES)
             vectors.similarity = similarity
         vectors.files = (path,)
-        vectors._reopen = partial(
-            cls.load, path, similarity=similarity, id_field=id_field, vector_field=vector_field
-        )
+        vectors._reopen = partial(cls.load, path, id_field=id_field, vector_field=vector_field)
         return vectors
 
     def save(self, path: FilePath, *, overwrite: bool = False) -> "Vectors":
@@ -172,7 +169,7 @@ class Vectors:
     def __reduce__(self) -> tuple[Callable[..., "Vectors"], tuple[object, ...]]:
         if self._reopen is None:
             return _assemble, (self.lexicon, self.matrix, self.similarity)
-        return _reopened, (self._reopen, self._mapped_file)
+        return _reopened, (self._reopen, self._mapped_file, self.similarity)
 
     def __repr__(self) -> str:
         return f"Vectors({len(self):,} × {self._matrix.shape[1]}, {self._matrix.dtype})"
@@ -207,18 +204,21 @@ def _assemble(lexicon: Lexicon, matrix: np.ndarray, similarity: str = "dot") -> 
     return vectors
 
 
-def _with_npy_file(lexicon: Lexicon, path: Path, similarity: str) -> Vectors:
-    vectors = _assemble(lexicon, read_matrix(path), similarity)
-    vectors._reopen = partial(_with_npy_file, lexicon, path, similarity)
+def _with_npy_file(lexicon: Lexicon, path: Path) -> Vectors:
+    vectors = _assemble(lexicon, read_matrix(path))
+    vectors._reopen = partial(_with_npy_file, lexicon, path)
     return vectors
 
 
-def _reopened(reopen: Callable[[], Vectors], original: MappedFile | None) -> Vectors:
+def _reopened(
+    reopen: Callable[[], Vectors], original: MappedFile | None, similarity: Similarity
+) -> Vectors:
     """Unpickle vectors from their files, which must not have changed in the meantime."""
     vectors = reopen()
     now = vectors._mapped_file
     if original is not None and now is not None and not original.has_contents_of(now):
         raise original.changed()
+    vectors.similarity = similarity
     return vectors
 
 

@@ -195,3 +195,28 @@ def test_a_model_with_feedback_asks_for_documents_in_every_interface(cli, demo, 
     for command in (["fuse"], ["explain", "--qid", 1]):
         failed = cli(*command, demo / "runs", "--model", tmp_path / "model.json", status=2)
         assert "fitted with feedback" in failed.err
+
+
+@pytest.mark.parametrize("depth", [3, 40])
+@pytest.mark.parametrize("method", ["oiq_copula", "rrf"])
+def test_interfaces_agree_where_scores_tie_and_documents_are_missing(corpus, method, depth):
+    random = np.random.default_rng(depth)
+    matrix = random.normal(size=(len(corpus), 8))
+    matrix[::7] = 0
+    matrix[3::11] = np.nan
+    docnos = [document["docno"] for document in corpus]
+    content = {"index": TermIndex.from_documents(corpus[::2]), "vectors": Vectors(docnos, matrix)}
+    hits = {}
+    for name in "ab":
+        found = random.permutation(docnos[: 2 * depth])[:depth].tolist()
+        hits[name] = dict(zip(found, random.normal(size=depth).round(1), strict=True))
+    runs = {name: {"1": scores} for name, scores in hits.items()}
+
+    fused = orf_ir.fuse(runs, method, **content)
+    expected = list(fused["docno"])
+    assert [docno for docno, _ in orf_ir.fuse_query(hits, method, **content)] == expected
+    assert list(ICMFeedback(**content)(orf_ir.fuse(runs, method))["docno"]) == expected
+    explained = orf_ir.explain(runs, "1", method=method, top=1000, **content).documents
+    assert list(explained.index) == expected
+    parts = explained[["incoming", "terms", "vectors", "neighbours"]]
+    assert parts.sum(axis=1).to_numpy() == pytest.approx(fused["raw_score"].to_numpy())

@@ -285,3 +285,13 @@ def test_two_columns_of_vectors_need_a_choice(tmp_path):
     with pytest.raises(InputError, match=r"vector_field.*vector, embedding"):
         Vectors.load(tmp_path / "both")
     assert_aligned(Vectors.load(tmp_path / "both", vector_field="embedding"))
+
+
+def test_a_pickle_keeps_a_similarity_that_was_set_later(save, tmp_path):
+    path = tmp_path / "matrix.npy"
+    np.save(path, MATRIX)
+    saved = Vectors(DOCNOS, MATRIX).save(tmp_path / "saved")
+    for vectors in (Vectors(DOCNOS, path), Vectors(save(json.dumps(DOCNOS)), path), saved):
+        vectors.similarity = "cosine"
+        copy = pickle.loads(pickle.dumps(vectors))
+        assert pickle.loads(pickle.dumps(copy)).similarity == "cosine"
