@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -124,5 +125,6 @@ def numbered(bags: Sequence[Mapping[str, float]], column_of: Mapping[str, int]) 
     weights = np.array([weight for bag in bags for weight in bag.values()], np.float64)
     query = np.arange(len(bags)).repeat(sizes)
     order = np.lexsort((terms, query))
-    cuts = offsets_of(sizes)[1:-1]
-    return list(map(Query, np.split(terms[order], cuts), np.split(weights[order], cuts)))
+    terms, weights = terms[order], weights[order]
+    spans = pairwise(offsets_of(sizes).tolist())
+    return [Query(terms[start:end], weights[start:end]) for start, end in spans]
