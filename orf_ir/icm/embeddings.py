@@ -6,7 +6,7 @@ import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints
 from orf_ir.compiled import kernel
-from orf_ir.index.vector_tables import stack_vectors
+from orf_ir.index.matrices import stack_vectors
 
 # Unit vectors are rounded to multiples of 1 / _GRID before they are multiplied. Their products are
 # then whole numbers, which are exact and quick to compute.
