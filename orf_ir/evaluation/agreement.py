@@ -11,9 +11,9 @@ from ir_measures import Measure
 from scipy import stats
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from orf_ir.arrays import Floats, Ints, places_among, texts_where
+from orf_ir.arrays import Floats, Ints, texts_where
 from orf_ir.evaluation.evaluator import Evaluator
-from orf_ir.evaluation.measures import least_relevant
+from orf_ir.evaluation.measures import least_relevant, total_of
 from orf_ir.evaluation.measuring import measure_runs
 from orf_ir.io import mismatch
 from orf_ir.io.qrels import Qrels
@@ -87,7 +87,7 @@ class _Judge:
     """One qrels, and what it says of the runs.
 
     Attributes:
-        values: runs × measures × topics, if runs were given.
+        values: runs × topics, if runs were given.
     """
 
     name: str
@@ -104,7 +104,8 @@ class _Judge:
             measure = measure(rel=1)
         values = None
         if runs is not None:
-            values = measure_runs(judged_part(runs, qrels), Evaluator([measure], qrels)).values
+            results = measure_runs(judged_part(runs, qrels), Evaluator([measure], qrels))
+            values = results.values[:, 0]
         return cls(name, qrels, measure, values)
 
     def scores_on(self, other: Qrels) -> Floats | None:
@@ -112,8 +113,7 @@ class _Judge:
         if self.values is None:
             return None
         shared = np.flatnonzero(other.places_of(self.qrels.qids) >= 0)
-        evaluator = Evaluator([self.measure], self.qrels.at(shared))
-        return np.array([evaluator.overall(own[:, shared])[0] for own in self.values], np.float64)
+        return np.array([total_of(self.measure, own[shared]) for own in self.values], np.float64)
 
     def relevance(self, labels: Floats) -> Ints:
         return (labels >= least_relevant(self.measure)).astype(np.int64)
@@ -133,6 +133,8 @@ def kendall_tau(first: Floats, second: Floats) -> float:
     """Kendall's τ-b. Equal scores give 1, even if they are all tied."""
     if np.array_equal(first, second):
         return 1.0
+    if len(first) < 2:
+        return math.nan
     # Means that are equal can differ in their last bits, which would break their tie.
     return float(stats.kendalltau(first.round(12), second.round(12)).statistic)
 
@@ -155,16 +157,22 @@ def _compare_pair(first: _Judge, second: _Judge) -> PairAgreement:
 
 
 def _shared_labels(first: _Judge, second: _Judge) -> tuple[Floats, Floats]:
-    """The two labels of each document that both judge, with notes on how the qrels differ."""
+    """The two labels of each document that both judge."""
     ours, theirs = first.qrels, second.qrels
     their_labels = theirs.labels_of(ours.qids, ours.query, ours.docnos)
     shared = ~np.isnan(their_labels)
-    n_shared = int(shared.sum())
-    if not n_shared:
-        share_topics = (places_among(ours.qids, theirs.qids) >= 0).any()
+    if not shared.any():
+        share_topics = (theirs.places_of(ours.qids) >= 0).any()
         ids = (ours.docnos, theirs.docnos) if share_topics else (ours.qids, theirs.qids)
         sides = mismatch.describe(*ids, f"{second.name} has")
         raise InputError(f"{first.name} and {second.name} judge no document in common: {sides}")
+    _note_differences(first, second, int(shared.sum()))
+    return ours.labels[shared], their_labels[shared]
+
+
+def _note_differences(first: _Judge, second: _Judge, n_shared: int) -> None:
+    """Say so if the two judge different documents, or seem to use different scales."""
+    ours, theirs = first.qrels, second.qrels
     if n_shared < max(len(ours.labels), len(theirs.labels)):
         only_ours = texts_where(ours.qids, theirs.places_of(ours.qids) < 0)
         only_theirs = texts_where(theirs.qids, ours.places_of(theirs.qids) < 0)
@@ -178,7 +186,6 @@ def _shared_labels(first: _Judge, second: _Judge) -> tuple[Floats, Floats]:
             f"the labels of {first.name} go up to {ours.labels.max():g} and those of {second.name}"
             f" to {theirs.labels.max():g}; if their scales differ, only kappa_binary is meaningful"
         )
-    return ours.labels[shared], their_labels[shared]
 
 
 def _grades(labels: Floats) -> Ints:

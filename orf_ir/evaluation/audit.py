@@ -11,7 +11,7 @@ from orf_ir.evaluation.agreement import kendall_tau
 from orf_ir.evaluation.estimation.partial_pool import PartialPool
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import least_relevant
-from orf_ir.evaluation.measuring import trec_eval_rankings
+from orf_ir.evaluation.measuring import note_reading, trec_eval_rankings
 from orf_ir.evaluation.systems import System, display_names, match_names
 from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.store import RunSet
@@ -56,11 +56,16 @@ class Audited:
 def audit(
     runs: RunSet, qrels: Qrels, depth: int, teams: Mapping[str, str] | None, measure: Measure
 ) -> Audited:
+    """Pool the runs to the depth, and measure them again without each team's own judgements."""
     evaluator = Evaluator([measure], qrels)
     systems = [System.of(run) for run in runs.runs]
     team_names = _team_of_each(systems, teams)
     needed = None if evaluator.depth is None else max(depth, evaluator.depth)
-    rankings = [trec_eval_rankings(run, needed)[0] for run in runs.runs]
+    rankings = []
+    for run in progress(runs.runs, "ranking", len(runs.runs)):
+        own_rankings, repeats = trec_eval_rankings(run, needed)
+        note_reading(run, repeats)
+        rankings.append(own_rankings)
     pool = PartialPool.of(lambda _: rankings, qrels.qids, qrels, depth, deepest_rank=depth)
 
     # `brought` is judgements × runs: whether the run has that document within the depth.

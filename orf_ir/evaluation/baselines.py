@@ -9,7 +9,7 @@ from orf_ir.fusion.method import Method
 from orf_ir.fusion.registry import as_method
 from orf_ir.io.files import is_path
 from orf_ir.io.runs.names import FileName
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, note
 from orf_ir.type_aliases import RunLike
 
 
@@ -32,14 +32,27 @@ def locate_baseline(
                 return name
         return OutsideRun("baseline" if "baseline" not in sources else "the baseline", given)
 
-    text = str(given)
+    return _locate_path_or_name(str(given), sources, methods)
+
+
+def _locate_path_or_name(
+    text: str, sources: Mapping[str, object], methods: Collection[str]
+) -> str | OutsideRun:
     path = Path(text)
-    if text in sources or text in methods or not path.is_file():
+    # A pipe is a run too, though it is no regular file.
+    if text in methods or not path.exists() or path.is_dir():
         return text
-    for name, source in sources.items():
-        if is_path(source) and path.samefile(str(source)):
-            return name
-    return OutsideRun(FileName(text if path.name in sources else path.name), given)
+    same_file = [name for name, one in sources.items() if is_path(one) and path.samefile(str(one))]
+    if same_file:
+        return text if text in same_file else same_file[0]
+
+    if text not in sources:
+        return OutsideRun(FileName(text if path.name in sources else path.name), text)
+    # The text names both a run and another file. A run cannot be compared with itself alone.
+    if len(sources) == 1:
+        return OutsideRun(FileName(f"./{text}"), text)
+    note(f"the baseline {text} is taken to be the run of that name; write ./{text} for the file")
+    return text
 
 
 def baseline_name(typed: str, methods: Sequence[str], runs: Sequence[System]) -> str:

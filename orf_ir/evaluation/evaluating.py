@@ -12,7 +12,6 @@ from orf_ir.io.filters import Filters
 from orf_ir.io.runs.coverage import judged_part
 from orf_ir.io.runs.names import named_sources
 from orf_ir.io.suites import Collection, Suite
-from orf_ir.messages import progress
 
 
 def evaluate_runs(
@@ -26,9 +25,7 @@ def evaluate_runs(
         return _evaluate_collection(given, measures, filters, on_cluster)
     collections = {
         name: _evaluate_collection(collection, measures, filters, on_cluster)
-        for name, collection in progress(
-            given.collections.items(), "collections", len(given.collections)
-        )
+        for name, collection in given.with_progress()
     }
     return Results.across(collections)
 

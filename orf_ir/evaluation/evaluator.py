@@ -8,7 +8,7 @@ from ir_measures import Measure
 
 from orf_ir.arrays import Floats, Ints, Texts, offsets_of, spans, take
 from orf_ir.evaluation.formulas import FORMULAS, JudgedRanks, needs_formula
-from orf_ir.evaluation.measures import EVERY_RANK, is_count, least_relevant
+from orf_ir.evaluation.measures import EVERY_RANK, least_relevant, total_of
 from orf_ir.evaluation.providers import TOPICS_AT_ONCE, Provider, depth_read, group_of
 from orf_ir.io.qrels import Qrels
 from orf_ir.messages import note
@@ -92,14 +92,7 @@ class Evaluator:
 
     def overall(self, values: Floats) -> list[float]:
         """Each measure's own aggregate of its row of values: a mean for most, a sum for counts."""
-        totals = []
-        for measure, row in zip(self.measures, values, strict=True):
-            aggregator = measure.aggregator()
-            for value in row.tolist():
-                aggregator.add(value)
-            total = aggregator.result()
-            totals.append(round(total) if is_count(measure) else total)
-        return totals
+        return [total_of(measure, row) for measure, row in zip(self.measures, values, strict=True)]
 
     def _blank_values(self, topics: Ints) -> Floats:
         """Zeros, but for the measures that do not depend on a ranking."""

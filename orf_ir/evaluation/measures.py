@@ -137,6 +137,15 @@ def is_count(measure: Measure) -> bool:
     return isinstance(measure.aggregator(), ir_measures.SumAgg)
 
 
+def total_of(measure: Measure, values: Floats) -> float:
+    """The measure's own aggregate of its values on the topics: a mean for most, or a sum."""
+    aggregator = measure.aggregator()
+    for value in values.tolist():
+        aggregator.add(value)
+    total = float(aggregator.result())
+    return round(total) if is_count(measure) else total
+
+
 def is_geometric(measure: Measure) -> bool:
     return isinstance(measure, _GMAP)
 

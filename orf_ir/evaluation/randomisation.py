@@ -35,7 +35,7 @@ class Randomised(NamedTuple):
 
 def is_exhaustive(n_topics: int, permutations: int) -> bool:
     """Whether there are so few topics that every assignment of signs is tried."""
-    return n_topics < permutations.bit_length()
+    return bool(2**n_topics <= permutations)
 
 
 def smallest_p(n_topics: int, permutations: int) -> float:

@@ -22,7 +22,6 @@ from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.coverage import judged_part
 from orf_ir.io.runs.store import RunSet
 from orf_ir.io.suites import Collection, Suite
-from orf_ir.messages import progress
 
 RECALL_LEVELS = [level / 10 for level in range(11)]
 
@@ -80,8 +79,7 @@ def rank_runs(
         names = measured.results.best_first()
         ordered = measured.in_order(names)
     else:
-        each = progress(given.aligned().collections.items(), "collections", len(given.collections))
-        collections = {name: measure(one) for name, one in each}
+        collections = {name: measure(one) for name, one in given.aligned().with_progress()}
         names = Measured.across(collections).results.best_first()
         ordered = {name: one.in_order(names) for name, one in collections.items()}
     findings = Findings.of(ordered, Pairs.all_of(len(names)), testing, len(measures))

@@ -129,20 +129,25 @@ def _totals_of(pool: Pool) -> _Totals:
 
 
 def _oddities(run: Run, place: int, lacking_topics: int, totals: _Totals) -> list[str]:
+    repeats = totals.repeats[place]
+    constant_topics = totals.constant_topics[place]
+    infinite_scores = totals.infinite_scores[place]
+    rises = 0 if run.distances else _rises(run)
+
     found = []
     if lacking_topics:
         found.append(f"lacks {count(lacking_topics, 'topic')}")
     if run.skipped:
         found.append(count(run.skipped, "bad row"))
-    if repeats := totals.repeats[place]:
+    if repeats:
         found.append(count(repeats, "repeated document"))
     if run.distances:
         found.append("scores are distances")
-    elif rises := _rises(run):
+    if rises:
         found.append(f"ranks and scores disagree in {count(rises, 'place')}")
-    if constant_topics := totals.constant_topics[place]:
+    if constant_topics:
         found.append(f"constant scores in {count(constant_topics, 'topic')}")
-    if infinite_scores := totals.infinite_scores[place]:
+    if infinite_scores:
         found.append(count(infinite_scores, "infinite score"))
     return found
 

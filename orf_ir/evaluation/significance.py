@@ -116,8 +116,10 @@ class Testing:
             return
         permutations = self._permutations(n_pairs)
         floor = smallest_p(n_topics, permutations)
+        # Benjamini-Hochberg leaves the smallest p-value as it is, if all the pairs have it.
         multiplies = self.correction in ("holm", "bonferroni") and not self.is_tukey
-        if floor * (n_pairs if multiplies else 1) < self.alpha:
+        smallest_corrected = floor * n_pairs if multiplies else floor
+        if smallest_corrected < self.alpha:
             return
         if is_exhaustive(n_topics, permutations):
             cause = count(n_topics, "topic is", "topics are")
@@ -133,14 +135,16 @@ class Testing:
         n_topics = values.shape[2]
         permutations = self._permutations(len(first))
         found = randomise(values, first, second, permutations, self.seed)
+        # `counted` is the p-value that comes straight from counting permutations.
         if self.is_tukey:
-            p = corrected_p = counted = found.among_all
+            counted = found.among_all
+            p, corrected_p = counted, counted
         elif self.correction == "max":
-            p = found.alone
-            corrected_p = counted = found.step_down
+            counted = found.step_down
+            p, corrected_p = found.alone, counted
         else:
-            p = counted = found.alone
-            corrected_p = self._corrected(p)
+            counted = found.alone
+            p, corrected_p = counted, self._corrected(counted)
         if is_exhaustive(n_topics, permutations):
             return PValues.exact(p, corrected_p)
         return PValues(p, corrected_p, counted <= smallest_p(n_topics, permutations))
@@ -152,6 +156,7 @@ class Testing:
         multiplies = self.correction not in ("max", "none") and not self.is_tukey
         fewest = (n_pairs if multiplies else 1) / self.alpha
         if fewest >= _MOST_PERMUTATIONS:
+            # No affordable number would do, so none is spent in vain. A note tells the user.
             return _USUAL_PERMUTATIONS
         return int(np.clip(round(2.5 * fewest), _USUAL_PERMUTATIONS, _MOST_PERMUTATIONS))
 

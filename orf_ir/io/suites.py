@@ -9,7 +9,7 @@ from typing import TypeVar
 from orf_ir.io.files import is_path, naming
 from orf_ir.io.filters import Filters
 from orf_ir.io.runs.names import FileName, named_sources
-from orf_ir.messages import InputError
+from orf_ir.messages import InputError, progress
 from orf_ir.type_aliases import (
     FilePath,
     IndexLike,
@@ -57,6 +57,10 @@ class Suite:
     """Collections by name, whose runs are matched by their names."""
 
     collections: dict[str, Collection]
+
+    def with_progress(self) -> Iterable[tuple[str, Collection]]:
+        """Each name and collection, with a progress bar."""
+        return progress(self.collections.items(), "collections", len(self.collections))
 
     def aligned(self) -> "Suite":
         """The same suite with the runs in one order. Every collection must have every run."""

@@ -120,10 +120,12 @@ def compare_runs(given: Collection | Suite, plan: Plan, filters: Filters) -> Com
         parts = [_compare_collection(given, plan, filters)]
         measured = parts[0].measured
     else:
-        collections = _suite_collections(given, plan)
-        each = progress(collections.values(), "collections", len(collections))
-        parts = [_compare_collection(one, plan, filters) for one in each]
-        measured = {name: part.measured for name, part in zip(collections, parts, strict=True)}
+        suite = _checked_suite(given, plan)
+        by_name = {
+            name: _compare_collection(one, plan, filters) for name, one in suite.with_progress()
+        }
+        parts = list(by_name.values())
+        measured = {name: part.measured for name, part in by_name.items()}
 
     baseline = parts[0].baseline
     names = parts[0].measured.results.names
@@ -139,20 +141,21 @@ def compare_runs(given: Collection | Suite, plan: Plan, filters: Filters) -> Com
     )
 
 
-def _suite_collections(suite: Suite, plan: Plan) -> dict[str, Collection]:
+def _checked_suite(suite: Suite, plan: Plan) -> Suite:
+    """The suite with its runs in one order, if the plan can be carried out on all of it."""
     if not plan.lineup.is_empty:
         check_content_everywhere(suite)
-    collections = suite.aligned().collections
+    aligned = suite.aligned()
     if plan.baseline is None:
-        return collections
-    for collection in collections.values():
+        return aligned
+    for collection in aligned.collections.values():
         sources = named_sources(collection.runs)
         if isinstance(locate_baseline(plan.baseline, sources, plan.lineup.methods), OutsideRun):
             raise InputError(
                 "in a suite, the baseline must be a method or the name of a run, since one file"
                 " cannot serve every collection"
             )
-    return collections
+    return aligned
 
 
 def _regressions(findings: Findings, max_drop: float) -> list[Regression]:
@@ -201,13 +204,20 @@ def _read(collection: Collection, plan: Plan, filters: Filters) -> _Inputs:
         typed = typed.name
 
     systems = _run_systems(measured, list(contenders))
-    if typed is not None:
-        baseline = baseline_name(typed, list(contenders), systems)
-    elif not contenders or (plan.lineup.is_default and len(systems) == 1):
-        baseline = systems[0].name
-    else:
-        baseline = next(iter(contenders))
+    baseline = _baseline(typed, plan.lineup, list(contenders), systems)
     return _Inputs(qrels, fused, measured, contenders, systems, baseline)
+
+
+def _baseline(
+    typed: str | None, lineup: Lineup, methods: Sequence[str], runs: Sequence[System]
+) -> str:
+    """The baseline's full name. By default it is the first method, or else the first run."""
+    if typed is not None:
+        return baseline_name(typed, methods, runs)
+    is_one_run_with_feedback = lineup.is_default and len(runs) == 1
+    if not methods or is_one_run_with_feedback:
+        return runs[0].name
+    return methods[0]
 
 
 def _run_systems(runs: RunSet, methods: Sequence[str]) -> list[System]:
@@ -256,9 +266,8 @@ class _Fusions:
             return
         has_choice = len(contenders) > 1
         learns = any(isinstance(contender, Learner) for contender in contenders.values())
-        split = Split(
-            len(inputs.qrels), plan.folds if has_choice or learns else 1, plan.testing.seed
-        )
+        n_folds = plan.folds if has_choice or learns else 1
+        split = Split(len(inputs.qrels), n_folds, plan.testing.seed)
         self._folds = Folds(inputs.fused, split, evaluator, depth)
 
         for name, contender in progress(contenders.items(), "comparing", len(contenders)):

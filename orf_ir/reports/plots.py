@@ -52,8 +52,8 @@ def _draw_differences(panel: Axes, name: str, values: Floats, qids: Sequence[str
     panel.stairs(np.minimum(heights, 0), edges, fill=True, color=LOSS_COLOUR)
     panel.axhline(0, color="black", linewidth=0.6)
 
-    wins = np.count_nonzero(values > 0)
-    losses = np.count_nonzero(values < 0)
+    wins = int((values > 0).sum())
+    losses = int((values < 0).sum())
     summary = f"mean {values.mean():+.4f}, {count(wins, 'win')}, {count(losses, 'loss', 'losses')}"
     panel.set_title(f"{plot_label(name)}: {summary}", loc="left")
     labels = [plot_label(qids[topic]) for topic in order] if len(order) <= _MOST_NAMED_BARS else []

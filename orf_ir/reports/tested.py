@@ -96,7 +96,7 @@ class Tested(Report):
             return []
         least, most = f"{holes.judged.min():.0%}", f"{holes.judged.max():.0%}"
         shares = least if least == most else f"{least} to {most}"
-        return [f"Of each top 10, {shares} is judged."]
+        return [f"On average, {shares} of the top 10 is judged."]
 
     def _unjudged_sentences(self) -> list[str]:
         """For the caption: how thin the qrels are, and how many marks that costs."""

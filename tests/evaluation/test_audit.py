@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 from samples import campaign, ranking
 from scipy import stats
@@ -95,3 +96,10 @@ def test_the_command_blames_the_option_that_is_at_fault(cli, demo, options, caus
     error = cli("pool", demo / "runs", "--qrels", demo / "qrels.txt", *options, status=2).err
     assert cause in error
     assert ("--depth" in error) == (not options)
+
+
+def test_it_says_when_it_reads_distances_upside_down():
+    frame = pd.DataFrame({"qid": "1", "rank": range(1, 30)})
+    frame = frame.assign(docno="d" + frame["rank"].astype(str), score=frame["rank"] / 10)
+    with pytest.warns(orf_ir.Note, match="puts the highest score first"):
+        orf_ir.audit_pool([frame], {"1": {"d29": 1}}, 1)

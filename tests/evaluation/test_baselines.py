@@ -1,6 +1,8 @@
 """Comparing runs with a baseline, and guarding against regressions."""
 
 import json
+import os
+import threading
 
 import pytest
 from samples import campaign
@@ -112,3 +114,29 @@ def test_a_drop_in_any_measure_or_from_shorter_lists_is_a_regression():
 def test_a_guard_that_could_never_fail_is_refused(options, cause):
     with pytest.raises(orf_ir.InputError, match=cause):
         orf_ir.compare({"new": NEW}, QRELS, **options)
+
+
+def test_a_baseline_that_has_the_new_runs_file_name_is_the_file(tmp_path, monkeypatch):
+    runs, qrels = campaign(0, noises=(0.3, 3))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "new").mkdir()
+    orf_ir.write_run(runs["system0"], "run.trec")
+    orf_ir.write_run(runs["system1"], "new/run.trec")
+    guard = orf_ir.compare("new/run.trec", qrels, baseline="run.trec", max_drop=0.01)
+    assert guard.baseline == "./run.trec"
+    assert guard.regressed
+
+    orf_ir.write_run(runs["system0"], "new/other.trec")
+    with pytest.warns(orf_ir.Note, match="write ./run.trec for the file"):
+        assert orf_ir.compare("new", qrels, baseline="run.trec", fuse=False).baseline == "run.trec"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_the_baseline_may_come_through_a_pipe(tmp_path):
+    pipe = tmp_path / "old"
+    os.mkfifo(pipe)
+    rows = "1 Q0 a 1 1 old\n2 Q0 a 1 1 old\n"
+    threading.Thread(target=pipe.write_text, args=(rows,), daemon=True).start()
+    new = {"1": {"a": 1.0}, "2": {"b": 1.0}}
+    guard = orf_ir.compare([new], {"1": {"a": 1}, "2": {"a": 1}}, baseline=pipe, max_drop=0.1)
+    assert list(guard.table["AP"]) == [1, 0.5]
