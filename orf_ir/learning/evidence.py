@@ -19,7 +19,8 @@ from orf_ir.icm.feedback import Documents
 from orf_ir.icm.term_weights import TermWeights
 from orf_ir.learning import resemblance
 
-DEPTH = 100  # How much of each ranking is read.
+_DEPTH = 100  # How much of each ranking is read.
+_MOST_HITS = 4000  # Of very many runs less is read, since memory grows with the square of this.
 LEAST_HITS = 5  # A shorter ranking says too little.
 _TOP = 20  # How many documents stand for a ranking, with weights of 1 / (rank + 2).
 _RANK_OFFSET = 2
@@ -61,16 +62,21 @@ class TopicEvidence:
     of_run: dict[int, Evidence]
     length_order: dict[int, float]
 
+    @property
+    def by_terms(self) -> bool:
+        return bool(self.length_order)
+
 
 def topics_of(pool: Pool) -> Iterator[Topic]:
     """The pool's topics. Documents that tie are ordered by docno."""
-    entries = pool.entry_order([-pool.ranks], DEPTH)
+    depth = int(np.clip(_MOST_HITS // pool.n_runs, _TOP, _DEPTH))
+    entries = pool.entry_order([-pool.ranks], depth)
     docnos = pool.docnos_at(pool.document[entries])
-    depths = np.minimum(pool.depths, DEPTH)
+    depths = np.minimum(pool.depths, depth)
     starts = offsets_of(depths.ravel())[:-1].reshape(depths.shape)
     for query, qid in enumerate(pool.qids.to_pylist()):
         spans = zip(starts[:, query], depths[:, query], strict=True)
-        yield Topic(qid, [docnos.slice(start, depth) for start, depth in spans])
+        yield Topic(qid, [docnos.slice(start, size) for start, size in spans])
 
 
 def evidence_in(topic: Topic, content: Content) -> TopicEvidence:

@@ -24,6 +24,11 @@ from orf_ir.threads import in_threads
 # They are chosen by python -m scripts.effectiveness.hybrids.
 COEFFICIENTS = Evidence(term_coherence=12, term_support=24, vector_coherence=5, vector_support=8)
 
+# Three runs or more fuse well at equal weights, so their differences must be larger to count.
+# Each run after the second adds this variance to the noise. Vectors are the less reliable judge.
+_DOUBT_WITH_TERMS = 0.4
+_DOUBT_WITH_VECTORS = 1.0
+
 LEAST_TOPICS = 10
 _MOST_TOPICS = 500  # More would take longer, and hardly change the weights.
 _LEAST_WEIGHT = 0.01  # As a share of the largest.
@@ -39,6 +44,7 @@ class RunEvidence:
 
     Attributes:
         judged: topics × runs, whether the run could be compared with another on the topic.
+        by_terms: for each topic, whether its documents were compared by their terms.
         figures: topics × runs × the fields of `Evidence`, less their topic's mean over the runs.
         length_order: topics × runs, the correlation of the run's order with the documents' lengths.
         repetition: topics × runs, the share of the run's top that two of its collection's topics
@@ -46,6 +52,7 @@ class RunEvidence:
     """
 
     judged: Bools
+    by_terms: Bools
     figures: Floats
     length_order: Floats
     repetition: Floats
@@ -64,11 +71,13 @@ class RunEvidence:
                 length_order[row, list(one.length_order)] = list(one.length_order.values())
         topics = [one.topic for one in evidence]
         shares = np.array([_repeated_share(topics, run) for run in range(n_runs)])
-        return cls(judged, figures, length_order, judged * shares)
+        by_terms = np.array([one.by_terms for one in evidence], np.bool_)
+        return cls(judged, by_terms, figures, length_order, judged * shares)
 
     def __add__(self, other: "RunEvidence") -> "RunEvidence":
         return RunEvidence(
             np.concatenate([self.judged, other.judged]),
+            np.concatenate([self.by_terms, other.by_terms]),
             np.concatenate([self.figures, other.figures]),
             np.concatenate([self.length_order, other.length_order]),
             np.concatenate([self.repetition, other.repetition]),
@@ -105,8 +114,13 @@ class RunEvidence:
         means = self._run_means(scores)
         variances = self._run_means((scores - means) ** 2)
         noise = np.sum(variances[enough] / (n_judged[enough] - 1))
+        noise += self._doubt() * max(np.count_nonzero(enough) - 2, 0)
         signal = np.sum(means**2)
         return means * (1 - noise / signal) if signal > noise else np.zeros(len(means))
+
+    def _doubt(self) -> float:
+        mostly_by_terms = self.by_terms.sum() >= self.n_topics / 2
+        return _DOUBT_WITH_TERMS if mostly_by_terms else _DOUBT_WITH_VECTORS
 
     def _blindness(self) -> Floats:
         """For each run, how far its order follows length or is the same for every topic."""

@@ -143,7 +143,11 @@ class JointFit:
                 candidates = stage.transform(candidates)
         read = progress(self._feedback.documents_of(candidates), "weighing the runs", len(topics))
         examined = [examine(topics[qid], docnos, documents) for qid, docnos, documents in read]
-        return RunEvidence.of(examined, len(results))
+        evidence = RunEvidence.of(examined, len(results))
+        if not evidence.n_topics:
+            # If the stage's index or vectors hold none of the documents, this raises its own error.
+            self._feedback.transform(candidates)
+        return evidence
 
     def _candidates(
         self, inp: pd.DataFrame, results: Mapping[str, pd.DataFrame], topics: Mapping[str, Topic]

@@ -175,3 +175,11 @@ def test_version_2_descriptions_still_catch_a_swap_and_are_not_written_again(tmp
         orf_ir.Fusion(branches[::-1], method=model)
     model.save(tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_text()) == stored
+
+
+def test_an_index_of_other_documents_is_refused_through_both_interfaces():
+    other = orf_ir.TermIndex.from_documents([{"docno": "x", "text": "ocean tides"}])
+    with pytest.raises(orf_ir.InputError, match="holds none of the documents"):
+        orf_ir.fit(RUNS, index=other)
+    with pytest.raises(orf_ir.InputError, match="holds none of the documents"):
+        (hybrid() >> orf_ir.ICMFeedback(other)).fit(TOPICS)
