@@ -16,6 +16,7 @@ from orf_ir.fusion.adding_feedback import followed_by_feedback
 from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.driver import over_pools, rank_pool
 from orf_ir.fusion.method import Method
+from orf_ir.fusion.methods.learned import judged_shallowly
 from orf_ir.fusion.registry import DEFAULT_METHOD, as_method
 from orf_ir.fusion.training import JudgedPool, Tabled, Training
 from orf_ir.io import mismatch
@@ -153,7 +154,7 @@ class Learner:
 
         prior = _prior_from(pools, self.content) if self.learns_weights else None
         method = self.fit_fusion(pools, names, prior)
-        if not self.tunes_feedback:
+        if not self.tunes_feedback or self._is_shallow(pools):
             return WithFeedback(method, self.content)
         feedback = self.fit_feedback(method, [(pools, self.content)])
         return WithFeedback(method, self.content, feedback)
@@ -201,6 +202,23 @@ class Learner:
 
         mixes = any(one.has_terms and one.vectors is not None for _, one in collections)
         return tuned_feedback(Feedback(), measured, fixed=() if mixes else ("vector_share",))
+
+    def can_tune_feedback(self, pools: Sequence[JudgedPool]) -> bool:
+        """Whether these labels can judge feedback. If not, the user is told why.
+
+        Feedback lifts documents that no run ranked high. If only the runs' first documents were
+        judged, those count as not relevant, and tuning would wrongly turn the feedback off.
+        """
+        if not self._is_shallow(pools):
+            return True
+        note(
+            "only the runs' first documents are judged, which cannot show what feedback finds,"
+            " so the labels refine the weights and the feedback is not tuned"
+        )
+        return False
+
+    def _is_shallow(self, pools: Sequence[JudgedPool]) -> bool:
+        return judged_shallowly(Training(pools, least_relevant(self.measure)))
 
     def _weighted(self, weights: Floats, names: Sequence[str]) -> Method:
         if self.method.name == DEFAULT_LEARNER:

@@ -35,11 +35,8 @@ class JudgedCollection:
 
 def fit_without_labels(learner: Learner, runs: RunSet, content: Content) -> Model:
     """Weigh the runs by their documents. The model's feedback has its default settings."""
-    from orf_ir.icm.feedback import Feedback
-
     sample, evidence = _examined(check_fusable(runs), content)
-    model = learner.model_without_labels(sample, runs.names, evidence)
-    return replace(model, feedback=asdict(Feedback()))
+    return _with_default_feedback(learner.model_without_labels(sample, runs.names, evidence))
 
 
 def fit_with_labels(learner: Learner, collections: Sequence[JudgedCollection]) -> Model:
@@ -65,7 +62,15 @@ def fit_with_labels(learner: Learner, collections: Sequence[JudgedCollection]) -
     if not with_content:
         return learner.model(all_pools, names)
     model = learner.model(all_pools, names, reduce(operator.add, evidence))
+    if not learner.can_tune_feedback(all_pools):
+        return _with_default_feedback(model)
     return replace(model, feedback=asdict(learner.fit_feedback(model.method, with_content)))
+
+
+def _with_default_feedback(model: Model) -> Model:
+    from orf_ir.icm.feedback import Feedback
+
+    return replace(model, feedback=asdict(Feedback()))
 
 
 def _examined(runs: RunSet, content: Content) -> tuple[list[Pool], RunEvidence]:

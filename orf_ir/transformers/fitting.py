@@ -84,37 +84,38 @@ class JointFit:
         self._feedback = feedback
         self._qrels = qrels
         self._measure = measure
-        self._judgements: Qrels | None = None
+        self._tuning_qrels: Qrels | None = None  # They are set if they can judge feedback.
 
     def fit_fusion(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Fit the fusion with the feedback at its starting values, and return its results."""
         if not len(inp):
             raise InputError("there are no topics to fit to")
-        if self._qrels is None:
+        qrels = None if self._qrels is None else qrels_for(inp, self._qrels)
+        if qrels is None:
             inp = rows_of_topics(inp, sampled(frame_ids(inp, "qid").unique().to_pylist()))
-        else:
-            self._judgements = qrels_for(inp, self._qrels)
         results = self._fusion.branch_results(inp)
         runs = _as_runs(results)
         sample = sampled_pools(runs)
         evidence = self._evidence(inp, results, sample)
 
         learner = _learner(self._fusion, self._measure)
-        if self._judgements is None:
+        if qrels is None:
             model = learner.model_without_labels(sample, runs.names, evidence)
         else:
-            pools = judged_pools(judged_part(runs, self._judgements), self._judgements)
+            pools = judged_pools(judged_part(runs, qrels), qrels)
             model = learner.model(pools, runs.names, evidence)
+            if learner.can_tune_feedback(pools):
+                self._tuning_qrels = qrels
         self._set(model, Feedback(**given_settings(self._feedback)))
         return self._fusion.fuse_results(inp, results)
 
     def tune_feedback(self, results: pd.DataFrame) -> None:
-        """Tune the feedback on the results that reach it. With no qrels, it stays as it is."""
-        if self._judgements is None:
+        """Tune the feedback on the results that reach it. Only deep enough qrels change it."""
+        if self._tuning_qrels is None:
             return
         measure = single_measure(self._measure)
-        evaluator = Evaluator([measure], self._judgements)
-        results = rows_of_topics(results, self._judgements.qids.to_pylist())
+        evaluator = Evaluator([measure], self._tuning_qrels)
+        results = rows_of_topics(results, self._tuning_qrels.qids.to_pylist())
 
         def measured(settings: Feedback) -> Floats:
             trial = copy.copy(self._feedback)

@@ -183,3 +183,11 @@ def test_an_index_of_other_documents_is_refused_through_both_interfaces():
         orf_ir.fit(RUNS, index=other)
     with pytest.raises(orf_ir.InputError, match="holds none of the documents"):
         (hybrid() >> orf_ir.ICMFeedback(other)).fit(TOPICS)
+
+
+def test_judging_only_the_first_documents_does_not_turn_the_feedback_off():
+    shallow = AGAINST_FEEDBACK.assign(label=[1, 1, 0] * len(TOPICS))
+    with pytest.warns(orf_ir.Note, match="feedback is not tuned"):
+        model = orf_ir.fit(RUNS, shallow, index=INDEX)
+    assert model.feedback == orf_ir.fit(RUNS, index=INDEX).feedback
+    assert (hybrid() >> orf_ir.ICMFeedback(INDEX)).fit(TOPICS, shallow)[0].method == model

@@ -61,12 +61,22 @@ class OIQLearned(Tabled, name="oiq_learned"):
         return learned_terms(pool, self.table_array)
 
     def fit_table(self, training: Training) -> Floats:
-        examples = [
-            judged.remember(Examples, partial(examples_of, judged.pool, judged.labels))
-            for judged in training.pools
-        ]
-        all_labels = np.concatenate([judged.qrels.labels for judged in training.pools])
+        examples, all_labels = _examples_and_labels(training)
         return learn(examples, all_labels, training.min_label, prior=training.prior)
+
+
+def judged_shallowly(training: Training) -> bool:
+    """Whether only the runs' first documents were judged, so that the others may be relevant."""
+    examples, all_labels = _examples_and_labels(training)
+    return _is_shallow(Examples.joined(examples), all_labels, training.min_label)
+
+
+def _examples_and_labels(training: Training) -> tuple[list["Examples"], Floats]:
+    examples = [
+        judged.remember(Examples, partial(examples_of, judged.pool, judged.labels))
+        for judged in training.pools
+    ]
+    return examples, np.concatenate([judged.qrels.labels for judged in training.pools])
 
 
 def learned_terms(rankings: Rankings, table: Floats, kept_default: float = _KEPT_DEFAULT) -> Floats:
@@ -158,13 +168,15 @@ def learn(
     order = np.argsort(examples.features[:, 0].sum(axis=0), kind="stable")
     shares = np.full(n_runs, 1 / n_runs) if prior is None else prior / prior.sum()
 
+    # This is how far an unjudged document counts as not relevant.
+    unjudged = constants.unjudged if _is_shallow(examples, all_labels, min_label) else 1.0
     # The part that a model always keeps is weighted by the prior too.
     tilt = kept_default * (shares - 1 / n_runs)
     loss = _Loss(
         features=examples.features[:, :, order].reshape(len(examples.labels), -1),
         base=kept_default * examples.default + examples.features[:, 1, order] @ tilt[order],
         gains=np.where(examples.labels >= min_label, examples.labels, 0),
-        irrelevance=_irrelevance(examples, all_labels, min_label, constants.unjudged),
+        irrelevance=np.where(np.isnan(examples.labels), unjudged, examples.labels < min_label),
         sizes=examples.sizes,
         prior=shares[order],
         penalties=np.array([constants.fixed_penalty, constants.adaptive_penalty]) * n_runs**0.5,
@@ -189,14 +201,12 @@ def _with_tilt(table: Floats, shares: Floats, kept_default: float) -> Floats:
     return np.stack([fixed, np.maximum(adaptive, 0)], axis=1)
 
 
-def _irrelevance(examples: Examples, all_labels: Floats, min_label: int, unjudged: float) -> Floats:
-    """How far each document counts as not relevant."""
-    is_unjudged = np.isnan(examples.labels)
-    judged_near_top = np.count_nonzero(examples.near_top & ~is_unjudged)
+def _is_shallow(examples: Examples, all_labels: Floats, min_label: int) -> bool:
     # Qrels that name only relevant documents say that the others are not.
-    names_irrelevant = (all_labels < min_label).any()
-    shallow = names_irrelevant and judged_near_top >= _SHALLOW_SHARE * len(all_labels)
-    return np.where(is_unjudged, unjudged if shallow else 1.0, examples.labels < min_label)
+    if (all_labels >= min_label).all():
+        return False
+    judged_near_top = np.count_nonzero(examples.near_top & ~np.isnan(examples.labels))
+    return bool(judged_near_top >= _SHALLOW_SHARE * len(all_labels))
 
 
 class _Loss:
