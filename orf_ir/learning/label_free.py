@@ -114,7 +114,7 @@ class RunEvidence:
         means = self._run_means(scores)
         variances = self._run_means((scores - means) ** 2)
         noise = np.sum(variances[enough] / (n_judged[enough] - 1))
-        noise += self._doubt() * max(np.count_nonzero(enough) - 2, 0)
+        noise += self._doubt() * max(int(enough.sum()) - 2, 0)
         signal = np.sum(means**2)
         return means * (1 - noise / signal) if signal > noise else np.zeros(len(means))
 

@@ -82,15 +82,6 @@ class Model(Method):
         """
         return replace(self, feedback=None)
 
-    def refuse_to_drop_feedback(self) -> None:
-        """Raise InputError if the model has feedback. Callers that have no documents use this."""
-        if self.feedback:
-            raise InputError(
-                "the model was fitted with feedback, which needs the documents: give an index or"
-                " vectors, or in a pipeline write (Fusion(...) >> ICMFeedback(...)), brackets"
-                " included. For its fusion alone, use model.without_feedback()"
-            )
-
     def for_runs(self, names: Sequence[str]) -> Method:
         """The fitted method, with its per-run values in the order of `names`."""
         method = self.method.for_runs(self.runs)
