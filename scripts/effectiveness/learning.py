@@ -28,12 +28,13 @@ PLOT = Path(__file__).parents[2] / "docs" / "learning-curve.svg"
 DRAWS = 5
 CURVE_BUDGETS = (30, 60, 150, 300, 600)
 RIVALS = ("convex", "rrf")
-SETTINGS = [
+SHALLOW_SETTINGS = [
     LearnerConstants(**values)
     for values in grid(
-        fixed_penalty=(0.15, 0.5), adaptive_penalty=(0.15, 0.6), unjudged=(0.01, 0.1)
+        penalty=(0.15, 0.5), shallow_adaptive_penalty=(0.15, 0.6), shallow_slope=(0.5, 1)
     )
 ]
+DEEP_SETTINGS = [LearnerConstants(penalty) for penalty in (0.05, 0.15, 0.5)]
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Judging:
 
     topics: int | None
     budget: int | None
+
+    @property
+    def settings(self) -> list[LearnerConstants]:
+        """The learner's constants that are tried."""
+        return DEEP_SETTINGS if self.budget is None else SHALLOW_SETTINGS
 
 
 RECIPE = Judging(topics=None, budget=300)
@@ -124,7 +130,8 @@ def changes_of_systems(run_set: BenchSet, judging: Judging, rivals: Sequence[str
         rrf = run_set.rrf[:, draw.unseen].mean(axis=1)
         best_input = inputs[:, :, draw.unseen].mean(axis=2).max(axis=0) / rrf - 1
         default = run_set.change("oiq_copula", draw.unseen)
-        rows.append([*draw.learned(SETTINGS), *map(draw.tuned, rivals), default, best_input])
+        learned = draw.learned(judging.settings)
+        rows.append([*learned, *map(draw.tuned, rivals), default, best_input])
     return np.mean(rows, axis=0)
 
 
@@ -135,11 +142,11 @@ def print_table() -> None:
         measure = partial(changes_of_systems, judging=judging, rivals=rivals)
         changes = stacked(by_family(run_sets(), measure))
         systems = {
-            "oiq_learned, each family left out": left_out(changes[: len(SETTINGS)]),
-            "oiq_learned, as shipped": changes[SETTINGS.index(LearnerConstants())],
+            "oiq_learned, each family left out": left_out(changes[: len(judging.settings)]),
+            "oiq_learned, as shipped": changes[judging.settings.index(LearnerConstants())],
         }
         others = [*(f"{name}, tuned" for name in rivals), "the default", "the best single input"]
-        systems |= dict(zip(others, changes[len(SETTINGS) :], strict=True))
+        systems |= dict(zip(others, changes[len(judging.settings) :], strict=True))
         for name, own in systems.items():
             rows.append({"learned from": description, "system": name, **summary(own, "families")})
     print_rows(rows)

@@ -9,6 +9,7 @@ import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints, offsets_of, positions_within
 from orf_ir.fusion.candidates import Pool
+from orf_ir.fusion.losses import LogisticLoss, Loss, SoftmaxLoss, best_weights
 from orf_ir.fusion.training import Tabled, Training
 from orf_ir.information.copula import Adaptive
 from orf_ir.information.rankings import Rankings
@@ -22,22 +23,22 @@ _TRAINING_DEPTH = 300
 _NEAR_TOP_OF_DEFAULT = 50
 _NEAR_TOP_OF_RUN = 10
 _SHALLOW_SHARE = 0.8
-_LEAST_LOGIT = -500  # Below this, the exponential would underflow.
 
 
 class LearnerConstants(NamedTuple):
     """The learner's constants, which python -m scripts.effectiveness.learning chooses.
 
+    A penalty is the cost of leaving the prior. It is scaled by the root of the number of runs.
+
     Attributes:
-        fixed_penalty: the cost of fixed weights that depart from the prior. It is scaled by the
-            root of the number of runs.
-        adaptive_penalty: the same for the adaptive weights.
-        unjudged: after shallow judging, how far an unjudged document counts as not relevant.
+        penalty: the penalty on the fixed weights, and after deep judging on the adaptive ones too.
+        shallow_adaptive_penalty: the penalty on the adaptive weights after shallow judging.
+        shallow_slope: after shallow judging, what a unit of the score adds to the log odds.
     """
 
-    fixed_penalty: float = 0.15
-    adaptive_penalty: float = 0.6
-    unjudged: float = 0.01
+    penalty: float = 0.15
+    shallow_adaptive_penalty: float = 0.6
+    shallow_slope: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -168,24 +169,34 @@ def learn(
     order = np.argsort(examples.features[:, 0].sum(axis=0), kind="stable")
     shares = np.full(n_runs, 1 / n_runs) if prior is None else prior / prior.sum()
 
-    # This is how far an unjudged document counts as not relevant.
-    unjudged = constants.unjudged if _is_shallow(examples, all_labels, min_label) else 1.0
+    features = examples.features[:, :, order].reshape(len(examples.labels), -1)
     # The part that a model always keeps is weighted by the prior too.
     tilt = kept_default * (shares - 1 / n_runs)
-    loss = _Loss(
-        features=examples.features[:, :, order].reshape(len(examples.labels), -1),
-        base=kept_default * examples.default + examples.features[:, 1, order] @ tilt[order],
-        gains=np.where(examples.labels >= min_label, examples.labels, 0),
-        irrelevance=np.where(np.isnan(examples.labels), unjudged, examples.labels < min_label),
-        sizes=examples.sizes,
-        prior=shares[order],
-        penalties=np.array([constants.fixed_penalty, constants.adaptive_penalty]) * n_runs**0.5,
-    )
-    table: Floats = np.empty((n_runs, 2))
-    table[order] = loss.minimum().T
+    base = kept_default * examples.default + examples.features[:, 1, order] @ tilt[order]
+    relevant = examples.labels >= min_label
+
+    table: Floats = np.zeros((n_runs, 2))
+    if relevant.any():
+        loss: Loss
+        if _is_shallow(examples, all_labels, min_label):
+            loss = _loss_on_judged(examples, features, base, relevant, constants.shallow_slope)
+            penalties = np.array([constants.penalty, constants.shallow_adaptive_penalty])
+        else:
+            gains = np.where(relevant, examples.labels, 0)
+            loss = SoftmaxLoss(features, base, gains, examples.sizes)
+            penalties = np.array([constants.penalty, constants.penalty])
+        table[order] = best_weights(loss, shares[order], penalties * n_runs**0.5).T
     if prior is not None:
         table = _with_tilt(table, shares, kept_default)
     return table.round(6)
+
+
+def _loss_on_judged(
+    examples: Examples, features: Floats, base: Floats, relevant: Bools, slope: float
+) -> LogisticLoss:
+    judged = ~np.isnan(examples.labels)
+    query = np.repeat(np.arange(len(examples.sizes)), examples.sizes)
+    return LogisticLoss(features[judged], base[judged], relevant[judged], query[judged], slope)
 
 
 def _with_tilt(table: Floats, shares: Floats, kept_default: float) -> Floats:
@@ -207,82 +218,3 @@ def _is_shallow(examples: Examples, all_labels: Floats, min_label: int) -> bool:
         return False
     judged_near_top = np.count_nonzero(examples.near_top & ~np.isnan(examples.labels))
     return bool(judged_near_top >= _SHALLOW_SHARE * len(all_labels))
-
-
-class _Loss:
-    """A convex loss: the softmax of each relevant document against its query's irrelevant ones.
-
-    The loss grows with the queries and the penalty does not, so thin evidence stays near the prior.
-    """
-
-    def __init__(
-        self,
-        *,
-        features: Floats,
-        base: Floats,
-        gains: Floats,
-        irrelevance: Floats,
-        sizes: Ints,
-        prior: Floats,
-        penalties: Floats,
-    ) -> None:
-        self._features = features
-        self._base = base
-        self._irrelevance = irrelevance
-        self._prior = prior
-        self._penalties = penalties[:, np.newaxis]
-        self._query = np.repeat(np.arange(len(sizes)), sizes)
-        self._starts = offsets_of(sizes)[:-1]
-        self._targets = self._importance(gains)
-
-    def _importance(self, gains: Floats) -> Floats:
-        """A query with many relevant documents counts for more, but not in proportion."""
-        totals = np.bincount(self._query, gains)
-        if not totals.any():
-            return gains
-        masses = totals**0.25
-        return gains * (masses / np.maximum(totals, 1))[self._query] / masses[totals > 0].mean()
-
-    def minimum(self) -> Floats:
-        """The best weights that are not negative, as 2 × runs."""
-        from scipy.optimize import minimize
-
-        if not self._targets.any():
-            return np.zeros((2, len(self._prior)))
-        start = np.tile(2 * self._prior, 2)
-        best = minimize(
-            self._value_and_gradient,
-            start,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=[(0, None)] * len(start),
-            options={"maxiter": 200, "ftol": 1e-8},
-        )
-        return np.asarray(best.x).reshape(2, -1)
-
-    def _value_and_gradient(self, weights: Floats) -> tuple[float, Floats]:
-        misfit, misfit_gradient = self._misfit(weights)
-        penalty, penalty_gradient = self._penalty(weights.reshape(2, -1))
-        return misfit + penalty, misfit_gradient + penalty_gradient.ravel()
-
-    def _misfit(self, weights: Floats) -> tuple[float, Floats]:
-        logits = self._features @ weights + self._base
-        logits -= np.maximum.reduceat(logits, self._starts)[self._query]
-        logits = np.maximum(logits, _LEAST_LOGIT)
-        odds = np.exp(logits)
-        with_rivals = odds + self._query_total(odds * self._irrelevance)
-        value = self._targets @ (np.log(with_rivals) - logits)
-
-        pressure = self._targets / with_rivals
-        slopes = odds * (pressure + self._irrelevance * self._query_total(pressure)) - self._targets
-        return float(value), slopes @ self._features
-
-    def _penalty(self, rows: Floats) -> tuple[float, Floats]:
-        """The squared distance of each row of weights from its total, shared as the prior is."""
-        excess = rows - rows.sum(axis=1, keepdims=True) * self._prior
-        gradient = 2 * (excess - (excess @ self._prior)[:, None])
-        return float(np.sum(self._penalties * excess**2)), self._penalties * gradient
-
-    def _query_total(self, values: Floats) -> Floats:
-        """For each document, the sum of the values of its query."""
-        return np.bincount(self._query, values).astype(np.float64)[self._query]
