@@ -17,7 +17,8 @@ from orf_ir.learning.stored import StoredFormat
 from orf_ir.messages import InputError, note
 from orf_ir.transformers.carrying import FEATURE_NAMES
 from orf_ir.transformers.pipelines import StartsPipeline
-from orf_ir.transformers.result_frames import GroupedResults, Step, reranked
+from orf_ir.transformers.result_frames import GroupedResults, reranked
+from orf_ir.transformers.steps import Step
 from orf_ir.type_aliases import FilePath, MeasureLike, QrelsLike
 
 _FILE = StoredFormat("orf_ir.reranker", version=1, noun="reranker", writer="OIQReranker.save")

@@ -209,7 +209,7 @@ def labels(hybrids: Sequence[Hybrid]) -> Iterator[Row]:
     """Half of the topics have labels, and the other half are measured; then they change places."""
     trainings = {
         "no labels": lambda pair, topics: None,
-        "300 judgements from `pool`": pooled_labels,
+        "300 judgements from pool": pooled_labels,
         "all their judgements": lambda pair, topics: pair.qrels.merge(topics[["qid"]]),
     }
 
