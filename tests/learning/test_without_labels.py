@@ -1,9 +1,10 @@
 """Weights from the documents that each run lists."""
 
 import numpy as np
+import pyterrier as pt
 import pytest
 from samples import as_frame, orders, values
-from themed import COLLECTION, N_DOCUMENTS, RUNS, Themed, noisy_run, qrels, run_of
+from themed import COLLECTION, N_DOCUMENTS, RUNS, Themed, noisy_run, qrels, run_of, topics_frame
 
 import orf_ir
 
@@ -195,3 +196,12 @@ def test_each_collection_of_a_suite_is_read_from_its_own_index():
     assert share_of_first(model) > 0.8
     with pytest.raises(orf_ir.InputError, match="holds none of the documents"):
         orf_ir.fit(suite={"first": first, "second": second | {"index": COLLECTION.index}})
+
+
+def test_of_very_many_topics_runs_and_pipelines_read_the_same_sample(monkeypatch):
+    everything = orf_ir.fit(GRADED, index=COLLECTION.index)
+    monkeypatch.setattr("orf_ir.learning.label_free._MOST_TOPICS", 11)
+    branches = {name: pt.Transformer.from_df(as_frame(run)) for name, run in GRADED.items()}
+    pipeline = orf_ir.Fusion(branches) >> orf_ir.ICMFeedback(COLLECTION.index)
+    from_sample = pipeline.fit(topics_frame()[::-1])[0].method
+    assert from_sample == orf_ir.fit(GRADED, index=COLLECTION.index) != everything
