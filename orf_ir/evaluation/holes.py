@@ -63,7 +63,7 @@ class Holes:
                 is_fact = is_count(measure) or measure.NAME == "Judged"
                 if not is_fact:
                     drawn = measure if is_estimable(measure) else _STAND_IN
-                    draws[place] = mean_draws(pool, drawn, seed=seed)
+                    draws[place] = mean_draws(pool, drawn, seed=seed).values
         return cls(judged, is_thin, draws)
 
     @classmethod

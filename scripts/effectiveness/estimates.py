@@ -11,8 +11,9 @@ import numpy as np
 import orf_ir
 from orf_ir.arrays import Floats
 from orf_ir.evaluation.agreement import kendall_tau
-from orf_ir.evaluation.estimation.estimates import Intervals, mean_draws, model_labels_of
+from orf_ir.evaluation.estimation.estimates import mean_draws, model_labels_of
 from orf_ir.evaluation.estimation.features import Priors
+from orf_ir.evaluation.estimation.intervals import Draws, Intervals
 from orf_ir.evaluation.evaluator import Evaluator
 from orf_ir.evaluation.measures import parse_measures
 from orf_ir.io.qrels import Qrels, load_qrels
@@ -20,6 +21,9 @@ from scripts.common.collections import data_folder
 from scripts.common.reporting import print_rows
 from scripts.common.run_sets import run_sets
 from scripts.common.thin_judging import TEN_SETS, Campaign, Choice, campaigns
+
+# A use is a way to choose the documents, the share that is judged, and the measure.
+Use = tuple[Choice, float, str]
 
 NDCG = "nDCG@10"
 SHARE = 0.1
@@ -29,10 +33,21 @@ GRID = [
     Priors(run=run, top_share=top_share)
     for run, top_share in product((0.4, 0.6, 0.9), (0.1, 0.25, 0.5))
 ]
+RIVAL_POOLS: tuple[Choice, ...] = ("shallowest", "compare")
 # Each rival is a way to choose the documents, and the measure that then ranks the runs.
 RIVALS: list[tuple[Choice, str]] = [
     ("relevant", NDCG),
-    *product(("shallowest", "compare"), (NDCG, "Bpref(rel={rel})", "nDCG(judged_only=True)@10")),
+    *product(RIVAL_POOLS, (NDCG, "Bpref(rel={rel})", "nDCG(judged_only=True)@10")),
+]
+OTHER_USES: list[Use] = [
+    ("compare", SHARE, "P(rel={rel})@10"),
+    ("compare", SHARE, "RBP(rel={rel})"),
+    ("compare", SHARE, "AP(rel={rel})"),
+    ("compare", 0.03, NDCG),
+    ("compare", 0.4, NDCG),
+    ("shallowest", SHARE, NDCG),
+    ("relevant", SHARE, NDCG),
+    ("random", SHARE, NDCG),
 ]
 
 
@@ -45,6 +60,8 @@ class Accuracy(NamedTuple):
         pairs_held: the share of the true differences that are inside their intervals.
         decided: the share of the pairs whose interval leaves out 0.
         runs_held: the share of the runs' true values that are inside their intervals.
+        half_width: half the mean width of the runs' own intervals.
+        bias: the mean of the runs' estimates minus their true values.
     """
 
     tau: float
@@ -52,18 +69,22 @@ class Accuracy(NamedTuple):
     pairs_held: float
     decided: float
     runs_held: float
+    half_width: float
+    bias: float
 
     @classmethod
-    def of(cls, draws: Floats, truth: Floats) -> "Accuracy":
+    def of(cls, draws: Draws, truth: Floats) -> "Accuracy":
         first, second = np.triu_indices(len(truth), 1)
-        runs = Intervals.of(draws)
-        pairs = Intervals.of(draws[first] - draws[second])
+        runs = draws.intervals()
+        pairs = Intervals.of(draws.values[first] - draws.values[second])
         return cls(
             tau=np.nan_to_num(kendall_tau(runs.mean, truth)),
             regret=truth.max() - truth[runs.mean.argmax()],
             pairs_held=share_held(pairs, truth[first] - truth[second]),
-            decided=np.mean((pairs.low > 1e-12) | (pairs.high < -1e-12)),
+            decided=float(np.mean((pairs.low > 1e-12) | (pairs.high < -1e-12))),
             runs_held=share_held(runs, truth),
+            half_width=np.mean(runs.high - runs.low) / 2,
+            bias=float(np.mean(runs.mean - truth)),
         )
 
     @classmethod
@@ -77,6 +98,8 @@ class Accuracy(NamedTuple):
             "differences held": f"{self.pairs_held:.0%}",
             "pairs decided": f"{self.decided:.0%}",
             "runs held": f"{self.runs_held:.0%}",
+            "±": f"{self.half_width:.3f}",
+            "bias": f"{self.bias:+.3f}",
         }
 
 
@@ -111,7 +134,8 @@ def measured(campaign: Campaign, choice: Choice, share: float, measure: str) -> 
     """The accuracy of a measure of the thin qrels, as a guide to the true nDCG@10."""
     truth = scores(campaign, NDCG, campaign.whole_qrels)
     thin = (scores(campaign, measure, campaign.thin_qrels(choice, share, seed)) for seed in SEEDS)
-    return Accuracy.mean(Accuracy.of(values[:, np.newaxis], truth) for values in thin)
+    certain = (Draws.of([values[:, np.newaxis]]) for values in thin)
+    return Accuracy.mean(Accuracy.of(draws, truth) for draws in certain)
 
 
 def print_headline(sets: Sequence[Campaign]) -> None:
@@ -144,7 +168,7 @@ def print_rivals(sets: Sequence[Campaign]) -> None:
             for share in SHARES
         }
         rows.append(row(choice, measure.replace("(rel={rel})", ""), accuracies))
-    for choice in ("shallowest", "compare"):
+    for choice in RIVAL_POOLS:
         accuracies = {
             share: Accuracy.mean(estimated(campaign, choice, share) for campaign in sets)
             for share in SHARES
@@ -154,18 +178,8 @@ def print_rivals(sets: Sequence[Campaign]) -> None:
 
 
 def print_other_uses(sets: Sequence[Campaign]) -> None:
-    uses: list[tuple[Choice, float, str]] = [
-        ("compare", SHARE, "P(rel={rel})@10"),
-        ("compare", SHARE, "RBP(rel={rel})"),
-        ("compare", SHARE, "AP(rel={rel})"),
-        ("compare", 0.03, NDCG),
-        ("compare", 0.4, NDCG),
-        ("shallowest", SHARE, NDCG),
-        ("relevant", SHARE, NDCG),
-        ("random", SHARE, NDCG),
-    ]
     rows = []
-    for choice, share, measure in uses:
+    for choice, share, measure in OTHER_USES:
         accuracy = Accuracy.mean(estimated(one, choice, share, measure) for one in sets)
         name = measure.replace("(rel={rel})", "")
         rows.append({"measure": name, "pool": choice, "judged": f"{share:.0%}", **accuracy.cells()})

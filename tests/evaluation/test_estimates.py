@@ -1,7 +1,6 @@
 """`estimate`, on made-up campaigns whose whole pool has labels."""
 
 import json
-import warnings
 from functools import cache
 from itertools import product
 
@@ -11,6 +10,7 @@ import pytest
 from samples import as_frame, ranking
 
 import orf_ir
+from orf_ir.evaluation.estimation.intervals import Draws
 
 
 @cache
@@ -28,6 +28,22 @@ def graded_campaign(seed, noises=(0.7, 1.0, 1.4, 2.0), n_topics=15):
         }
     pool = orf_ir.pool(runs, 10, goal="compare")
     return runs, pool.assign(label=grades[pool["qid"].astype(int), pool["docno"].astype(int)])
+
+
+def one_answer_campaign(seed, n_topics=200):
+    """Each topic has one relevant document, which stands out in some topics and not in others."""
+    rng = np.random.default_rng(seed)
+    merit = rng.normal(size=(n_topics, 80))
+    merit[:, 0] = rng.normal(4, 2, n_topics)
+    runs = {}
+    for number, noise in enumerate((0.7, 0.9, 1.1, 1.3)):
+        scores = merit + rng.normal(0, noise, merit.shape)
+        runs[f"system{number}"] = {
+            str(topic): {str(docno): float(score) for docno, score in enumerate(row)}
+            for topic, row in enumerate(scores)
+        }
+    pool = orf_ir.pool(runs, 10, goal="compare")
+    return runs, pool.assign(label=(pool["docno"] == "0").astype(int))
 
 
 def truth_of(runs, qrels, measure="nDCG@10"):
@@ -95,6 +111,37 @@ def test_intervals_hold_the_truth_and_still_decide_pairs():
         decided += list(pairs["low"] > 0)
     assert min(np.mean(runs_held), np.mean(pairs_held)) >= 0.9
     assert np.mean(decided) > 0.3
+
+
+@pytest.mark.parametrize("measure", ["nDCG@10", "AP"])
+@pytest.mark.parametrize("share", [0.1, 0.4])
+def test_a_runs_interval_holds_where_each_topic_has_one_answer(measure, share):
+    runs, whole = one_answer_campaign(0)
+    thin = whole[: round(share * len(whole))]
+    table = orf_ir.estimate(runs, thin, measure, topics=range(200)).table
+    truth = truth_of(runs, whole, measure)[table.index]
+    assert truth.between(table["low"], table["high"]).all()
+    assert list(table["estimate"]) == pytest.approx(list(truth), abs=0.1)
+    assert widths(table) < 0.3
+
+
+def test_the_common_error_does_not_cancel_over_topics():
+    rng = np.random.default_rng(0)
+    intervals = Draws.of(rng.normal(0.5, 0.1, (1000, 1, 200))).intervals(common_error=0.3)
+    assert intervals.high - intervals.mean == pytest.approx(1.96 * 0.3 * 0.1, rel=0.02)
+
+
+def test_an_interval_stays_within_the_measures_range():
+    nearly_perfect = [[1.0] * 99 + [0.0]]
+    intervals = Draws.of(np.array([nearly_perfect] * 3)).intervals()
+    assert intervals.low < intervals.mean < intervals.high == 1
+
+
+def test_a_run_whose_own_documents_are_all_judged_has_a_certain_precision():
+    own = orf_ir.pool([RUNS["system0"]], 10).merge(WHOLE)
+    table = orf_ir.estimate(RUNS, own, "P@10").table
+    assert widths(table.loc[["system0"]]) == 0
+    assert widths(table.loc[["system1"]]) > 0
 
 
 def test_the_tables_agree_with_each_other_and_with_the_judged_share():
@@ -235,15 +282,6 @@ def test_what_cannot_be_estimated_is_refused_with_the_cause(options, cause):
         orf_ir.estimate(RUNS, **{"qrels": THIN} | options)
 
 
-def test_topics_with_a_single_answer_get_a_caution():
-    one_answer = THIN.assign(label=(THIN.groupby("qid").cumcount() == 0).astype(int))
-    with pytest.warns(orf_ir.Note, match="only one or two answers"):
-        orf_ir.estimate(RUNS, one_answer)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", orf_ir.Note)
-        orf_ir.estimate(RUNS, WHOLE[:200])
-
-
 def test_a_run_whose_docnos_match_nothing_is_pointed_out():
     odd = as_frame(RUNS["system0"])
     with pytest.warns(orf_ir.Note, match="odd has no judged document"):
@@ -273,3 +311,10 @@ def test_on_a_real_campaign_a_tenth_of_the_pool_finds_the_best_run(data, script)
     accuracy = script("effectiveness.estimates").estimated(campaign, seeds=[0, 1])
     assert accuracy.regret == 0
     assert accuracy.decided > 0.6
+
+
+def test_on_a_real_collection_with_one_answer_the_runs_intervals_hold(data, script):
+    (campaign,) = script("common.thin_judging").campaigns(["beir-scifact"])
+    accuracy = script("effectiveness.estimates").estimated(campaign, seeds=[0])
+    assert accuracy.runs_held == 1
+    assert abs(accuracy.bias) < 0.1

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from ir_measures import Measure
@@ -10,6 +9,7 @@ from ir_measures import Measure
 from orf_ir.arrays import Floats, Texts, join_texts, places_among, take
 from orf_ir.evaluation.estimation.drawn_measures import cutoff_of, worth_of
 from orf_ir.evaluation.estimation.features import DEEPEST_RANK, Priors
+from orf_ir.evaluation.estimation.intervals import Draws, Intervals
 from orf_ir.evaluation.estimation.label_model import draw_values
 from orf_ir.evaluation.estimation.partial_pool import PartialPool
 from orf_ir.evaluation.measures import EVERY_RANK
@@ -25,53 +25,31 @@ from orf_ir.messages import InputError, count, note, progress
 from orf_ir.ordering import Ranked
 from orf_ir.threads import in_threads
 
-_HALF_WIDTH = 1.96  # A 95% interval reaches this many standard deviations to each side.
 _MOSTLY_JUDGED = 0.5
-_FEW_RELEVANT = 2  # This is a mean over the topics that have any.
 _DECIMALS = 12  # Runs that differ by less than this differ only by rounding.
-
-
-class Intervals(NamedTuple):
-    """The means of several quantities, with their 95% intervals."""
-
-    mean: Floats
-    low: Floats
-    high: Floats
-
-    @classmethod
-    def of(cls, draws: Floats) -> "Intervals":
-        """From quantities × draws. No interval reaches beyond the values that were drawn."""
-        least = draws.min(axis=1)
-        most = draws.max(axis=1)
-        mean = np.clip(draws.mean(axis=1), least, most)
-        half_width = _HALF_WIDTH * draws.std(axis=1)
-        return cls(mean, np.maximum(mean - half_width, least), np.minimum(mean + half_width, most))
 
 
 @dataclass(frozen=True, eq=False)
 class Estimated:
-    """The runs' measures as they might be if the whole pool were judged.
-
-    Attributes:
-        draws: runs × draws, the mean over the topics.
-    """
+    """The runs' measures as they might be if the whole pool were judged."""
 
     systems: list[System]
     measure: Measure
     pool: PartialPool
-    draws: Floats
+    draws: Draws
 
     def intervals(self) -> Intervals:
-        return Intervals.of(self.draws)
+        return self.draws.intervals()
 
     def differences(self, run: int, others: Sequence[int]) -> Intervals:
         """The run's measure minus that of each other run."""
-        differences = self.draws[run] - self.draws[list(others)]
+        differences = self.draws.values[run] - self.draws.values[list(others)]
         return Intervals.of(differences.round(_DECIMALS))
 
     def chances_of_best(self) -> Floats:
         """For each run, the share of the draws that it wins. Runs that tie share a win."""
-        is_best = (self.draws - self.draws.max(axis=0)).round(_DECIMALS) == 0
+        values = self.draws.values
+        is_best = (values - values.max(axis=0)).round(_DECIMALS) == 0
         return (is_best / is_best.sum(axis=0)).mean(axis=1)
 
 
@@ -94,7 +72,6 @@ def estimate_runs(
     if pool.holes.any():
         _require_evidence(pool, measure, qrels)
         _note_unjudged_runs(pool, runs.names, qrels)
-        _note_single_answers(qrels)
 
     model_labels = None if model_qrels is None else model_labels_of(pool, model_qrels)
     draws = mean_draws(pool, measure, model_labels, seed)
@@ -107,10 +84,9 @@ def mean_draws(
     model_labels: Floats | None = None,
     seed: int = 0,
     priors: Priors = Priors(),
-) -> Floats:
-    """Runs × draws: the measure's mean over the topics, with the unjudged labels drawn."""
-    by_topic = draw_values(pool, measure, model_labels, seed, priors)
-    return sum(by_topic, np.zeros((1, 1))) / len(pool.qids)
+) -> Draws:
+    """The measure's mean over the topics, with the unjudged labels drawn."""
+    return Draws.of(draw_values(pool, measure, model_labels, seed, priors))
 
 
 def pool_depth(measure: Measure) -> int:
@@ -202,16 +178,6 @@ def _note_unjudged_runs(pool: PartialPool, names: Sequence[str], qrels: Qrels) -
         docnos = take(pool.docnos, np.flatnonzero(listed[:, run]))
         sides = mismatch.describe(docnos, qrels.docnos, "the qrels have")
         note(f"{names[run]} has no judged document, so its estimate is only a guess: {sides}")
-
-
-def _note_single_answers(qrels: Qrels) -> None:
-    """The model expects more relevant documents where it has seen one, and never fewer."""
-    n_relevant = np.bincount(qrels.query[qrels.labels > 0])
-    if n_relevant[n_relevant > 0].mean() < _FEW_RELEVANT:
-        note(
-            "few topics have more than one relevant document so far; if yours have only one or two"
-            " answers each, rely on the pairs, since a run's own estimate can then be far too low"
-        )
 
 
 def _mismatch(pool: PartialPool, qrels: Qrels, other: str) -> str:

@@ -25,6 +25,7 @@ class Priors:
 
     Attributes:
         consensus: of the consensus's weight, and also that weight's prior mean.
+        unanimity: of the effect of all the runs putting a document first, and also its prior mean.
         best_rank: of the effect of the document's best rank in any run.
         run: of all the run effects together.
         top_share: of the effects of being in a run's top, as a share of `run`.
@@ -37,6 +38,7 @@ class Priors:
     """
 
     consensus: float = 0.35
+    unanimity: float = 2.0
     best_rank: float = 0.15
     run: float = 0.6
     top_share: float = 0.25
@@ -76,18 +78,21 @@ def rank_features(pool: PartialPool, priors: Priors) -> Features:
     in_top /= np.sqrt(np.maximum(in_top.sum(axis=1, keepdims=True), 1))
 
     consensus = _z_scores(information.mean(axis=1))
+    unanimity = _unanimity(ranks)
     best_discount = _z_scores(1 / np.log2(pool.best_ranks[covered] + 1))
     by_run = np.hstack([_contrasts(information), priors.top_share * _contrasts(in_top)])
     ones = np.ones(len(ranks), np.float32)
     shared = [
         priors.step * ones,
         priors.consensus * consensus,
+        priors.unanimity * unanimity,
         priors.best_rank * best_discount,
         priors.unjudged * (~pool.judged[covered]).astype(np.float32),
         priors.run * by_run,
     ]
     own = [priors.topic * ones, priors.run_by_topic * _main_directions(by_run)]
-    design = Design(priors.consensus * consensus, np.column_stack(shared), np.column_stack(own))
+    offset = priors.consensus * consensus + priors.unanimity * unanimity
+    design = Design(offset, np.column_stack(shared), np.column_stack(own))
     return Features(covered, np.cumsum(covered) - 1, design)
 
 
@@ -153,6 +158,17 @@ def _smoothed(features: Features, pool: PartialPool, labelled: Bools, label: Flo
         observations.append(Gaussians(label[features.row[documents]], np.ones(len(documents))))
     weights = fit_linear(designs, observations).mean
     return _z_scores(features.design.offset + features.design.shared @ weights)
+
+
+def _unanimity(ranks: Floats) -> Floats:
+    """The inverse square of each document's geometric mean rank, centred.
+
+    The consensus hardly tells a document that all the runs put first from one that they all put
+    third. Where a topic has a single answer, the first is nearly always it, and the third is not.
+    """
+    mean_log_rank = np.log(np.minimum(ranks, DEEPEST_RANK + 1)).mean(axis=1)
+    unanimity = np.exp(-2 * mean_log_rank)
+    return unanimity - unanimity.mean()
 
 
 def _in_standard_order(ranks: Floats) -> Floats:
