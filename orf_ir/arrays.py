@@ -80,7 +80,7 @@ def texts_from_bytes(offsets: Ints, data: bytes) -> Texts:
 def to_texts(strings: Collection[str]) -> Texts:
     # Finding separators takes half the time of asking each string for its length.
     separated = np.frombuffer(b"\0%b\0" % "\0".join(strings).encode(), np.uint8)
-    offsets = np.logical_not(separated).nonzero()[0]
+    offsets: Ints = np.logical_not(separated).nonzero()[0]
     if len(offsets) == len(strings) + 1:
         offsets -= np.arange(len(offsets))
     else:

@@ -24,7 +24,7 @@ from orf_ir.arrays import (
 from orf_ir.threads import cached
 
 # A value for each row, or a function that computes them. It returns None if it has no tie-break.
-Key: TypeAlias = Floats | Callable[[], Floats | None]
+Key: TypeAlias = Floats | Callable[[], Floats | Ints | None]
 # Each row's docno, or a function that fetches those of some rows.
 Docnos: TypeAlias = Texts | Callable[[Ints], Texts]
 
@@ -141,7 +141,7 @@ def _by_docno(tie: Ints, docnos: Texts) -> Ints:
     return to_numpy(order).view(np.int64)
 
 
-def best_first(group: Ints | None, values: Floats) -> Ints:
+def best_first(group: Ints | None, values: Floats | Ints) -> Ints:
     """Row numbers by ascending group, then by descending value. Equal rows keep their order.
 
     This is `np.lexsort((-values, group))`, but many times as fast. A row's group, the leading bits
@@ -163,13 +163,13 @@ def best_first(group: Ints | None, values: Floats) -> Ints:
     return order
 
 
-def _plainly_sorted(group: Ints | None, values: Floats) -> Ints:
+def _plainly_sorted(group: Ints | None, values: Floats | Ints) -> Ints:
     if group is None:
         return (-values).argsort(kind="stable")
     return np.lexsort((-values, group))
 
 
-def _falling_keys(values: Floats, bits: int) -> Ints:
+def _falling_keys(values: Floats | Ints, bits: int) -> Ints:
     """Integers of at most `bits` bits that rise as the values fall. Near values may share one."""
     keys = _steps_below_highest(values.astype(np.float64, copy=False))
     spare_bits = int(keys[keys.argmax()]).bit_length() - bits
@@ -188,7 +188,7 @@ def _steps_below_highest(values: Floats) -> Ints:
     return (steps - steps[steps.argmin()]).view(np.uint64)
 
 
-def _sort_near_ties(order: Ints, keys: Ints, values: Floats) -> None:
+def _sort_near_ties(order: Ints, keys: Ints, values: Floats | Ints) -> None:
     """Sort again, in place, the rows that share a key although their values differ."""
     rises = values[1:] > values[:-1]
     if not np.count_nonzero(rises):

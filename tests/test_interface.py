@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 SCRIPT = """\
 import orf_ir
 fused = orf_ir.fuse(["a.trec", {"1": {"d": 0.5}}], "rrf", topics=["1"])
-hits: list[tuple[str, float]] = orf_ir.fuse_query([{"d": 1.0}, [("e", 2)]], orf_ir.fit("runs", "qrels"))
+hits: list[tuple[str, float]] = orf_ir.fuse_query([{"d": 1.0}, [("e", 2)]], orf_ir.fit("r", "q"))
 orf_ir.leaderboard({"a": fused}, "qrels", ["AP"], test="tukey").render("latex")
 orf_ir.fuze(1)
 orf_ir.fuse("runs", dept=5)

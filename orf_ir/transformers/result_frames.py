@@ -14,7 +14,6 @@ from orf_ir.io.files import naming
 from orf_ir.io.parsing.rows import as_ids, as_numbers, frame_ids
 from orf_ir.messages import InputError, count, note
 from orf_ir.ordering import Key, best_first, rank_order, strictly_falling
-from orf_ir.transformers.steps import Step  # noqa: F401
 
 Column: TypeAlias = pd.Series | ExtensionArray | np.ndarray
 

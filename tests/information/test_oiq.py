@@ -1,4 +1,4 @@
-"""Chapter 3 on arrays and frames. Propositions 3.2 to 3.6, which concern texts, are in tests/text."""
+"""Chapter 3 on arrays and frames. Propositions 3.2 to 3.6 are tested with the term index."""
 
 import numpy as np
 import pandas as pd
