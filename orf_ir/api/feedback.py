@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from orf_ir.fusion.adding_feedback import check_content, followed_by_feedback
 from orf_ir.fusion.method import Method
 from orf_ir.io.runs.store import Batch
+from orf_ir.language import DEFAULT_LANGUAGE
 from orf_ir.messages import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def content_of(
     suite: object = None,
     *,
     texts: object = None,
-    language: str | None = "english",
+    language: str | None = DEFAULT_LANGUAGE,
 ) -> Content | None:
     """Open the sources that a user gave, or return None if there are none."""
     if index is None and vectors is None and texts is None:

@@ -17,6 +17,7 @@ from orf_ir.fusion.reranking import Reranking
 from orf_ir.io.cluster import has_dask_frame
 from orf_ir.io.filters import Filters, Reading
 from orf_ir.io.runs.names import default_names, named_sources
+from orf_ir.language import AUTO, DEFAULT_LANGUAGE, chosen_language
 from orf_ir.learning.model import Model
 from orf_ir.messages import InputError
 from orf_ir.parameters import depth_limit
@@ -77,7 +78,7 @@ def fuse_query(
     texts: Mapping[Any, str] | None = None,
     vectors: Mapping[Any, ArrayLike] | VectorsLike | None = None,
     index: IndexLike | None = None,
-    language: str | None = "english",
+    language: str | None = AUTO,
     reranker: Reranker | None = None,
     budget: int = Reranking.budget,
     reranker_weight: float = Reranking.weight,
@@ -96,7 +97,8 @@ def fuse_query(
         texts: {docno: text}. With an index, it is read only for documents that the index lacks.
         vectors: {docno: vector}, or stored vectors as for `fuse`.
         index: a `TermIndex`. A folder works too, but is opened again on every call.
-        language: the language of `texts`, if there is no index to say.
+        language: the language of `texts`, if there is no index to say. "auto" is the model's
+            language, or English if there is no model.
         reranker: a function from a list of docnos to their scores, in the same order or as
             {docno: score}. Higher is better. It is called once.
         budget: how many of the best documents the reranker gets.
@@ -117,6 +119,7 @@ def fuse_query(
         method = _for_unnamed_runs(method, names)
     if not given:
         raise InputError("no runs were given")
+    language = chosen_language(language, getattr(method, "language", DEFAULT_LANGUAGE))
     content = content_of(index, vectors, texts=texts, language=language)
 
     hits = read_hits(names, given)

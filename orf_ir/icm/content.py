@@ -13,7 +13,7 @@ from orf_ir.icm.embeddings import clear_unusable, stacked_vectors
 from orf_ir.icm.feedback import Documents
 from orf_ir.icm.lookup import look_up, some_ids
 from orf_ir.icm.term_weights import BURSTINESS, TermWeights
-from orf_ir.icm.texts import TEXT, GivenTexts, weights_among, weights_beside
+from orf_ir.icm.texts import TEXT, GivenTexts, weights_from_candidates, weights_from_index
 from orf_ir.index import storage
 from orf_ir.index.analysis import standard_analysis
 from orf_ir.index.engines import engine_statistics, is_engine_index
@@ -21,13 +21,13 @@ from orf_ir.index.statistics import Statistics
 from orf_ir.index.vectors import Vectors, as_vectors
 from orf_ir.io import mismatch
 from orf_ir.io.files import is_path
+from orf_ir.language import DEFAULT_LANGUAGE
 from orf_ir.messages import InputError, count, note
 
 ByDocno: TypeAlias = Mapping[Hashable, object]
 # From the positions of some of a query's candidates to their texts.
 TextReader: TypeAlias = Callable[[Ints], GivenTexts]
 
-DEFAULT_LANGUAGE = "english"
 _VECTORS_AT_ONCE = 4096
 
 
@@ -173,7 +173,7 @@ class Content:
         if read_texts is None:
             return None
         texts = read_texts(np.arange(len(docnos)))
-        weights, terms = weights_among(texts, standard_analysis(self.language))
+        weights, terms = weights_from_candidates(texts, standard_analysis(self.language))
         return Terms(weights, ~texts.present, terms, Gap.of(docnos, texts.empty))
 
     def check(self, batches: Iterable[Texts]) -> None:
@@ -280,7 +280,7 @@ def _indexed_terms(statistics: Statistics, docnos: Texts, read_texts: TextReader
         texts = read_texts(new)
         if texts.present.any():
             lacking[new] = ~texts.present
-            weights, new_terms = weights_beside(statistics, rows, texts)
+            weights, new_terms = weights_from_index(statistics, rows, texts)
             return Terms(weights, lacking, new_terms, Gap.of(take(docnos, new), texts.empty))
     # Row 0 stands in for a document that is lacking, and an infinite `half` makes it hold nothing.
     weights = TermWeights.indexed(statistics, np.maximum(rows, 0), 1, BURSTINESS)

@@ -11,7 +11,7 @@ import numpy as np
 
 from orf_ir.arrays import Bools, Floats, Ints
 from orf_ir.icm.embeddings import centred_unit_vectors, vector_cosines
-from orf_ir.icm.neighbours import SMOOTHING_DEPTH, neighbour_moves, pair_z_scores
+from orf_ir.icm.neighbours import pair_z_scores, smoothing_moves
 from orf_ir.icm.queries import Query
 from orf_ir.icm.standardising import REFERENCE_DEPTH, Scale, best, bounded, z_scores
 from orf_ir.icm.term_weights import TermWeights
@@ -173,11 +173,7 @@ class Feedback:
 
     def _smoothed(self, rescored: Rescored, sources: "_Sources") -> Rescored:
         """Move the best candidates' scores towards those of their nearest neighbours."""
-        top = best(rescored.scores, SMOOTHING_DEPTH, with_ties=False)
-        if len(top) < 3:
-            return rescored
-        moves = np.zeros(len(rescored.scores))
-        moves[top] = self.smoothing * neighbour_moves(rescored.scores[top], sources.similarity(top))
+        moves = self.smoothing * smoothing_moves(rescored.scores, sources.similarity)
         parts = rescored.parts._replace(neighbours=moves)
         return Rescored(rescored.scores + moves, parts, rescored.documents, rescored.expansion)
 

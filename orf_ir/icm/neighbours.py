@@ -3,19 +3,36 @@
 The idea follows Diaz (2005), and Kozorovitsky and Kurland (2011).
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
-from orf_ir.arrays import Floats
+from orf_ir.arrays import Floats, Ints
 from orf_ir.compiled import kernel
+from orf_ir.icm.standardising import best
 
 # Only this many of the best candidates are smoothed, since the work grows with their square.
 SMOOTHING_DEPTH = 200
 
+# With fewer documents there is at most one pair, whose similarity has no z-score.
+_FEWEST_DOCUMENTS = 3
 _NEIGHBOURS = 10
 # A document's own score has this weight, so barely similar neighbours hardly move it.
 _OWN_WEIGHT = 20
 # A move down counts this much. Poor neighbours say little, as a topic may have only one answer.
 _DOWNWARD_SHARE = 0.3
+
+
+def smoothing_moves(scores: Floats, similarity_of: Callable[[Ints], Floats]) -> Floats:
+    """How far full smoothing moves each score. Only the best documents move.
+
+    `similarity_of` gives the similarity of each pair of the documents at some positions.
+    """
+    moves = np.zeros(len(scores))
+    top = best(scores, SMOOTHING_DEPTH, with_ties=False)
+    if len(top) >= _FEWEST_DOCUMENTS:
+        moves[top] = neighbour_moves(scores[top], similarity_of(top))
+    return moves
 
 
 def pair_z_scores(cosines: Floats) -> Floats:

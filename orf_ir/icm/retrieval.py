@@ -7,7 +7,7 @@ import numpy as np
 from orf_ir.arrays import Floats, Ints, offsets_of
 from orf_ir.icm.feedback import Feedback, expansion_terms, feedback_documents
 from orf_ir.icm.max_score import Hits, top_documents_of_each
-from orf_ir.icm.neighbours import SMOOTHING_DEPTH, neighbour_moves, pair_z_scores
+from orf_ir.icm.neighbours import pair_z_scores, smoothing_moves
 from orf_ir.icm.queries import Query
 from orf_ir.icm.scoring import ICM
 from orf_ir.icm.standardising import REFERENCE_DEPTH, Scale, best
@@ -152,12 +152,13 @@ class SearchWithFeedback:
         return expanded, query_factor * reference.scores + expansion_factor * evidence
 
     def _smoothed(self, rows: Ints, scores: Floats) -> Floats:
-        top = best(scores, SMOOTHING_DEPTH, with_ties=False)
-        if self._feedback.smoothing and len(top) >= 3:
-            cosines = self._search.term_weights(rows[top]).cosines(np.arange(len(top)))
-            moves = neighbour_moves(scores[top], pair_z_scores(cosines))
-            scores[top] += self._feedback.smoothing * moves
-        return scores
+        def similarity_of(positions: Ints) -> Floats:
+            documents = self._search.term_weights(rows[positions])
+            return pair_z_scores(documents.cosines(np.arange(len(positions))))
+
+        if not self._feedback.smoothing:
+            return scores
+        return scores + self._feedback.smoothing * smoothing_moves(scores, similarity_of)
 
     def _continued(self, head: Hits, expanded: Query, scale: Scale, depth: int) -> Hits:
         """The head, and below it the best of the other documents by all the terms."""

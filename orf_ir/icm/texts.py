@@ -61,7 +61,7 @@ def _text_of(cell: object) -> str:
     raise InputError(f"a document's text must be a string, not {cell!r:.60}")
 
 
-def weights_among(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, list[str]]:
+def weights_from_candidates(texts: GivenTexts, analysis: Analysis) -> tuple[TermWeights, list[str]]:
     """Term weights in which one query's candidates, best first, stand for the collection.
 
     Returns:
@@ -106,7 +106,7 @@ def counts_beside(
     return counts, dict(zip(terms, columns.tolist(), strict=True))
 
 
-def weights_beside(
+def weights_from_index(
     statistics: Statistics, rows: Ints, texts: GivenTexts
 ) -> tuple[TermWeights, list[str]]:
     """Term weights under an index's statistics, where `texts` are those of the rows that are -1.

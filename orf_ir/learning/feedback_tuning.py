@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from orf_ir.arrays import Floats
 from orf_ir.icm.feedback import Feedback
-from orf_ir.learning.search import Search
+from orf_ir.learning.search import BestSetting
 from orf_ir.messages import progress
 
 _GRIDS = {
@@ -25,7 +25,7 @@ def tuned_feedback(
         measured: gives the value of some settings on each training topic.
         fixed: the parameters to leave as they are.
     """
-    search = Search(start, measured, cautious=True)
+    search = BestSetting(start, measured, cautious=True)
     for name, grid in _GRIDS.items():
         if name not in fixed:
             for value in progress(grid, f"tuning {name}"):

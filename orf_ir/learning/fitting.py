@@ -23,7 +23,7 @@ from orf_ir.io import mismatch
 from orf_ir.io.qrels import Qrels
 from orf_ir.io.runs.store import RunSet
 from orf_ir.learning.model import Model, top_score_ranges
-from orf_ir.learning.search import Search
+from orf_ir.learning.search import BestSetting
 from orf_ir.messages import InputError, count, note, progress
 from orf_ir.threads import in_threads
 from orf_ir.type_aliases import MeasureLike
@@ -124,6 +124,8 @@ class Learner:
     ) -> Model:
         """Fit the fusion to labels. With `evidence`, they refine the weights that it gives."""
         method = self.fit_fusion(pools, names, None if evidence is None else evidence.weights())
+        if evidence is not None and self.learns_weights:
+            evidence.note_problems(names)
         if self.method.needs_training or self.open_parameters:
             outlook = "may fit only noise"
             if self.method.name == DEFAULT_LEARNER:
@@ -141,7 +143,7 @@ class Learner:
         """Give the fusion the weights that the documents of these pools suggest."""
         method = self._weighted(evidence.weights(), names)
         if self.learns_weights:
-            evidence.note_doubts(names)
+            evidence.note_problems(names)
         else:
             note(f"{self.method!r} has no open weights, which are all that is fitted with no qrels")
         return Model(method, tuple(names), None, top_score_ranges(pools))
@@ -178,7 +180,7 @@ class Learner:
         start = self.method.changed(weights=prior) if has_prior else self.method
         start = _trained(start.for_runs(names), training)
         # Labels overrule the documents' weights only where they clearly do better.
-        search = Search(start, Objective(self.measure, pools), cautious=has_prior)
+        search = BestSetting(start, Objective(self.measure, pools), cautious=has_prior)
         for name in self.open_parameters:
             values = self.method.tunable()[name] or _weights_to_try(training, lambda: search.best)
             for value in progress(values, f"tuning {name}"):

@@ -15,6 +15,7 @@ from orf_ir.fusion.candidates import Pool
 from orf_ir.fusion.method import ByName, Method, require_same_runs
 from orf_ir.io.files import naming
 from orf_ir.io.runs.names import default_names
+from orf_ir.language import DEFAULT_LANGUAGE
 from orf_ir.learning.stored import StoredFormat
 from orf_ir.messages import InputError, note
 from orf_ir.type_aliases import FilePath
@@ -42,6 +43,7 @@ class Model(Method):
             queries. They show when two unnamed runs have changed places.
         sources: for each run, a digest of the transformer that it came from, if any. They serve
             the same purpose, and hold no paths.
+        language: the language in which its feedback reads texts, where there is no index to say.
     """
 
     method: Method
@@ -49,6 +51,7 @@ class Model(Method):
     feedback: Mapping[str, Any] | None = field(default=None, hash=False)
     top_scores: tuple[tuple[float, float], ...] = field(default=(), compare=False)
     sources: tuple[str, ...] = field(default=(), compare=False)
+    language: str | None = DEFAULT_LANGUAGE
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -138,6 +141,7 @@ class Model(Method):
             "parameters": parameters,
             "given": sorted(method.given),
             "feedback": dict(self.feedback) if self.feedback else None,
+            "language": self.language,
             "top_scores": self.top_scores,
             "sources": self.sources,
         }
@@ -228,4 +232,8 @@ def _stored_model(method: Method, runs: tuple[str, ...], stored: Mapping[str, An
     lists_match = all(len(values) in (0, len(runs)) for values in (ranges, sources))
     if len(set(runs)) < len(runs) or not lists_match:
         raise InputError("the model is damaged: its lists do not match its runs")
-    return Model(method.for_runs(runs).having_given(given), runs, feedback, ranges, sources)
+    language = stored.get("language", DEFAULT_LANGUAGE)
+    if not isinstance(language, str | None):
+        raise InputError(f"the model is damaged: its language is {language!r}")
+    fitted = method.for_runs(runs).having_given(given)
+    return Model(fitted, runs, feedback, ranges, sources, language)

@@ -14,7 +14,7 @@ def standard_error(gains: Floats) -> float:
     return float(gains.std() / len(gains) ** 0.5)
 
 
-class Search(Generic[Setting]):
+class BestSetting(Generic[Setting]):
     """Keeps the best setting so far.
 
     Args:

@@ -9,7 +9,13 @@ from orf_ir.fusion.reranking import Reranking, note_unscored
 from orf_ir.io.parsing.rows import as_numbers, frame_ids
 from orf_ir.messages import InputError
 from orf_ir.transformers.carrying import rows_among
-from orf_ir.transformers.result_frames import RANKING_COLUMNS, GroupedResults, in_order, reranked
+from orf_ir.transformers.result_frames import (
+    RANKING_COLUMNS,
+    GroupedResults,
+    in_order,
+    require_scores,
+    reranked,
+)
 from orf_ir.transformers.steps import HELP_URL
 
 
@@ -54,7 +60,7 @@ class BudgetReranker(pt.Transformer):
         pt.validate.result_frame(inp, extra_columns=["score"], context=self)
         if not len(inp):
             return reranked(inp, np.empty(0))
-        _require_scores(inp, "the score")
+        require_scores(inp, "the score")
         reranking = Reranking(self.budget, self.weight)
         incoming = GroupedResults(inp)
         sizes = np.diff(incoming.starts)
@@ -83,7 +89,7 @@ class BudgetReranker(pt.Transformer):
             return scores
         if not {"qid", "docno", "score"} <= set(answer.columns):
             raise InputError("the reranker must return the columns qid, docno and score")
-        _require_scores(answer, "the reranker's score")
+        require_scores(answer, "the reranker's score")
         rows = rows_among(frame_ids(answer, "qid"), frame_ids(answer, "docno"), qids, docnos)
         if (rows < 0).any():
             docno = answer["docno"].iloc[rows.argmin()]
@@ -106,10 +112,3 @@ class BudgetReranker(pt.Transformer):
 
     def __repr__(self) -> str:
         return f"BudgetReranker({self.reranker!r}, budget={self.budget}, weight={self.weight})"
-
-
-def _require_scores(results: pd.DataFrame, what: str) -> None:
-    missing = results["score"].isna().to_numpy()
-    if missing.any():
-        row = results.iloc[missing.argmax()]
-        raise InputError(f"{what} of qid {row['qid']!r}, docno {row['docno']!r} is not a number")

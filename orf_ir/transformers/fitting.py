@@ -32,9 +32,16 @@ from orf_ir.learning.label_free import RunEvidence, sampled, sampled_pools
 from orf_ir.learning.model import Model, note_lost_feedback, source_digests
 from orf_ir.messages import InputError, progress
 from orf_ir.ordering import Ranked
+from orf_ir.transformers.budget_reranker import BudgetReranker
 from orf_ir.transformers.carrying import rows_among
 from orf_ir.transformers.result_frames import GroupedResults
-from orf_ir.transformers.stages import FeedbackStage, FusionStage, adopt_settings, given_settings
+from orf_ir.transformers.stages import (
+    FeedbackStage,
+    FusionStage,
+    adopt_settings,
+    current_language,
+    given_settings,
+)
 from orf_ir.type_aliases import MeasureLike, QrelsLike
 
 
@@ -128,7 +135,8 @@ class JointFit:
         self._set(self._fusion.method, tuned_feedback(Feedback(**given), measured, fixed=given))
 
     def _set(self, model: Model, settings: Feedback) -> None:
-        _install(self._fusion, replace(model, feedback=asdict(settings)))
+        language = current_language(self._feedback)
+        _install(self._fusion, replace(model, feedback=asdict(settings), language=language))
         self._fusion.feedback_follows = True
         adopt_settings(self._feedback, asdict(settings))
 
@@ -139,8 +147,9 @@ class JointFit:
         topics = {topic.qid: topic for pool in sample for topic in topics_of(pool)}
         candidates = self._candidates(inp, results, topics)
         for stage in self._between:
-            # A cutoff would hide candidates, and a learner has not been fitted yet.
-            if not isinstance(stage, pt.RankCutoff | pt.Estimator):
+            # A cutoff would hide candidates, and a learner has not been fitted yet. A reranker is
+            # costly, and its order is not used here.
+            if not isinstance(stage, pt.RankCutoff | pt.Estimator | BudgetReranker):
                 candidates = stage.transform(candidates)
         read = progress(self._feedback.documents_of(candidates), "weighing the runs", len(topics))
         examined = [examine(topics[qid], docnos, documents) for qid, docnos, documents in read]

@@ -8,7 +8,7 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.arrays import Floats, Ints, Texts, places_among, to_texts
-from orf_ir.icm.content import DEFAULT_LANGUAGE, Content, Found
+from orf_ir.icm.content import Content, Found
 from orf_ir.icm.coverage import Coverage
 from orf_ir.icm.feedback import Documents, Feedback
 from orf_ir.icm.texts import TEXT, GivenTexts
@@ -16,15 +16,18 @@ from orf_ir.index.analysis import standard_analysis
 from orf_ir.io import mismatch
 from orf_ir.io.parsing.rows import frame_ids
 from orf_ir.io.qrels import load_qrels
+from orf_ir.language import AUTO
 from orf_ir.messages import InputError
 from orf_ir.reports.feedback_explanation import FeedbackExplanation, explain_feedback
 from orf_ir.transformers.result_frames import (
     cells_in,
     grouped_without_repeats,
+    require_scores,
     reranked,
     vectors_in,
 )
 from orf_ir.transformers.sources import DOC_VEC, ReadsDocuments, text_columns
+from orf_ir.transformers.stages import current_language
 from orf_ir.transformers.steps import for_each_query
 from orf_ir.type_aliases import Id, IndexLike, QrelsLike, VectorsLike
 
@@ -49,7 +52,8 @@ class ICMFeedback(ReadsDocuments):
             default it is 0.7, or 0 if `feedback` is 0.
         text_field: the column of texts, or None to read none. With an index, "text" stands for
             the index's own fields.
-        language: the language of the texts, as for `TermIndex`. An index has its own.
+        language: the language of the texts, as for `TermIndex`. An index has its own. "auto" is
+            the language of the model that the fusion before it has, or English if there is none.
     """
 
     def __init__(
@@ -63,7 +67,7 @@ class ICMFeedback(ReadsDocuments):
         vector_share: float = Feedback.vector_share,
         smoothing: float | None = None,
         text_field: str | None = TEXT,
-        language: str | None = DEFAULT_LANGUAGE,
+        language: str | None = AUTO,
     ) -> None:
         super().__init__(index, vectors)
         self.feedback = feedback
@@ -75,7 +79,7 @@ class ICMFeedback(ReadsDocuments):
         self.language = language
         # A mistake in the settings shows here, and not at the first query.
         self._feedback()
-        standard_analysis(language)
+        standard_analysis(current_language(self))
 
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame:
         """Rerank.
@@ -152,7 +156,7 @@ class ICMFeedback(ReadsDocuments):
                 modes.result_frame(extra_columns=[*needed, DOC_VEC])
 
     def _reader(self, results: pd.DataFrame) -> "_FrameReader":
-        content = replace(self._content(), language=self.language)
+        content = replace(self._content(), language=current_language(self))
         return _FrameReader(results, content, self.text_field)
 
 
@@ -164,7 +168,7 @@ class _FrameReader:
         self._results, self.candidates = grouped_without_repeats(results)
         # A missing score has become -inf there.
         if self.candidates.keys[0].min(initial=0) == -np.inf:
-            _refuse_missing_scores(self._results)
+            require_scores(self._results, "the score")
         self._text_weights = text_columns(content.statistics, text_field, results)
         self._reads_vectors = content.vectors is None and DOC_VEC in results.columns
 
@@ -181,13 +185,6 @@ class _FrameReader:
         texts = read_texts if self._text_weights else None
         vectors = vectors_in(self._results, DOC_VEC, rows) if self._reads_vectors else None
         return self.content.read(self.docnos(query), texts, vectors)
-
-
-def _refuse_missing_scores(results: pd.DataFrame) -> None:
-    missing = results["score"].isna().to_numpy()
-    if missing.any():
-        row = results.iloc[missing.argmax()]
-        raise InputError(f"the score of qid {row['qid']!r}, docno {row['docno']!r} is not a number")
 
 
 def _rows_of_query(results: pd.DataFrame, qid: str) -> pd.DataFrame:

@@ -110,7 +110,7 @@ class ICMRetriever(ReadsDocuments):
 
     def _with_any_feedback(self, search: Search) -> Search | SearchWithFeedback:
         settings = self._feedback()
-        if settings.feedback or settings.smoothing:
+        if settings.is_on:
             return SearchWithFeedback(search, settings)
         return search
 

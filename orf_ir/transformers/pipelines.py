@@ -8,6 +8,7 @@ import pyterrier as pt
 from orf_ir.learning.model import Model
 from orf_ir.messages import InputError
 from orf_ir.transformers.stages import (
+    current_language,
     current_settings,
     feedback_places,
     is_fusion,
@@ -82,24 +83,27 @@ class Pipeline(StartsPipeline, pt.Compose):
         from orf_ir.transformers.fitting import JointFit
 
         stages = list(self)
-        joint_fits = {}
+        fit_at_fusion = {}
+        fit_at_feedback = {}
         feedback_after = feedback_places(stages)
         for start, end in feedback_after.items():
             joint = JointFit(stages[start], stages[start + 1 : end], stages[end], qrels_tr, measure)
-            joint_fits[start] = joint_fits[end] = joint
+            fit_at_fusion[start] = joint
+            fit_at_feedback[end] = joint
 
         learners = _learner_places(stages, feedback_after, has_qrels=qrels_tr is not None)
+        last_learner = max(learners, default=-1)
         training, validation = topics_or_res_tr, topics_or_res_va
-        for place, stage in enumerate(stages[: max(learners, default=-1) + 1]):
+        for place, stage in enumerate(stages[: last_learner + 1]):
             results = None
-            if place in feedback_after:
-                results = joint_fits[place].fit_fusion(training)
-            elif place in joint_fits:
-                joint_fits[place].tune_feedback(training)
+            if place in fit_at_fusion:
+                results = fit_at_fusion[place].fit_fusion(training)
+            elif place in fit_at_feedback:
+                fit_at_feedback[place].tune_feedback(training)
             elif place in learners:
                 options = {"measure": measure} if isinstance(stage, StartsPipeline) else {}
                 stage.fit(training, qrels_tr, validation, qrels_va, **options)
-            if place < max(learners):
+            if place < last_learner:
                 training = stage.transform(training) if results is None else results
                 validation = None if validation is None else stage.transform(validation)
         return self
@@ -123,7 +127,9 @@ class Pipeline(StartsPipeline, pt.Compose):
         model = stages[fitted[0]].method
         feedback_place = feedback_places(stages).get(fitted[0])
         if feedback_place is not None:
-            model = replace(model, feedback=current_settings(stages[feedback_place]))
+            stage = stages[feedback_place]
+            settings = current_settings(stage)
+            model = replace(model, feedback=settings, language=current_language(stage))
         model.save(path)
 
     def compile(self, verbose: bool = False) -> pt.Transformer:

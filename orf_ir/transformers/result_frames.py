@@ -198,3 +198,10 @@ def vectors_in(frame: pd.DataFrame, name: str, rows: Ints) -> Floats:
     """A new float32 matrix, with zeros where a row has no vector."""
     with naming(f"column {name!r}"):
         return stacked_vectors(cells_in(frame, name, rows))
+
+
+def require_scores(results: pd.DataFrame, what: str) -> None:
+    missing = results["score"].isna().to_numpy()
+    if missing.any():
+        row = results.iloc[missing.argmax()]
+        raise InputError(f"{what} of qid {row['qid']!r}, docno {row['docno']!r} is not a number")

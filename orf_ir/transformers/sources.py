@@ -1,7 +1,7 @@
 """Where a transformer reads its documents: an index, stored vectors, or the results' columns."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -15,9 +15,12 @@ from orf_ir.io.documents.names import TEXT_NAMES
 from orf_ir.io.files import is_path
 from orf_ir.io.parsing.layout import plain_name
 from orf_ir.messages import InputError
+from orf_ir.transformers.stages import current_smoothing, remember_passed
 from orf_ir.transformers.steps import Step
 
 DOC_VEC = "doc_vec"
+
+Reader = TypeVar("Reader", bound="ReadsDocuments")
 
 
 class _Opened(NamedTuple):
@@ -27,6 +30,11 @@ class _Opened(NamedTuple):
 
 class ReadsDocuments(Step):
     """A transformer with the attributes `index` and `vectors`, which it opens on first use."""
+
+    def __new__(cls: type[Reader], *_: object, **keywords: object) -> Reader:
+        stage = super().__new__(cls)
+        remember_passed(stage, keywords)
+        return stage
 
     def __init__(self, index: object, vectors: object) -> None:
         if index is not None and not _may_be_built_later(index):
@@ -53,11 +61,7 @@ class ReadsDocuments(Step):
         return opened.value
 
     def _feedback(self) -> Feedback:
-        """The feedback's settings. A `smoothing` of None is on only if there is feedback."""
-        smoothing = self.smoothing
-        if smoothing is None:
-            smoothing = Feedback.smoothing if self.feedback else 0
-        return self._settings(Feedback, smoothing=smoothing)
+        return self._settings(Feedback, smoothing=current_smoothing(self))
 
     @property
     def _names_column(self) -> bool:

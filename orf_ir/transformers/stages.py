@@ -13,13 +13,17 @@ import pyterrier as pt
 
 from orf_ir.arrays import Texts
 from orf_ir.fusion.method import Method, PerRun
+from orf_ir.language import DEFAULT_LANGUAGE, chosen_language
 from orf_ir.learning.model import Model
 
 if TYPE_CHECKING:
     from orf_ir.icm.feedback import Documents
 
-# A feedback stage remembers under this name which of its values it took from a model.
+# A feedback stage remembers under these names what it took from a model,
 _FROM_MODEL = "_from_model"
+_MODELS_LANGUAGE = "_models_language"
+# and under this one, which parameters the user passed to its constructor.
+_PASSED = "_passed"
 
 
 class FusionStage(Protocol):
@@ -41,6 +45,10 @@ class FusionStage(Protocol):
 
 
 class FeedbackStage(Protocol):
+    feedback: int
+    smoothing: float | None
+    language: str | None
+
     def transform(self, inp: pd.DataFrame) -> pd.DataFrame: ...
 
     def documents_of(self, results: pd.DataFrame) -> Iterator[tuple[str, Texts, "Documents"]]: ...
@@ -77,9 +85,11 @@ def with_models_feedback(stages: Sequence[pt.Transformer]) -> list[pt.Transforme
             stages[fusion_place] = copy.copy(fusion)
             stages[fusion_place].feedback_follows = True
         settings = dict(fusion.method.feedback) | given_settings(feedback)
-        if settings != current_settings(feedback):
+        language = chosen_language(feedback.language, fusion.method.language)
+        if settings != current_settings(feedback) or language != current_language(feedback):
             stages[feedback_place] = copy.copy(feedback)
             adopt_settings(stages[feedback_place], settings)
+            setattr(stages[feedback_place], _MODELS_LANGUAGE, language)
     return stages
 
 
@@ -92,20 +102,42 @@ def default_settings() -> dict[str, Any]:
 def current_settings(stage: FeedbackStage) -> dict[str, Any]:
     """The parameters of the feedback that the stage applies."""
     settings = {name: getattr(stage, name) for name in default_settings()}
-    if settings["smoothing"] is None:
-        settings["smoothing"] = default_settings()["smoothing"] if settings["feedback"] else 0
-    return settings
+    return settings | {"smoothing": current_smoothing(stage)}
+
+
+def current_smoothing(stage: FeedbackStage) -> float:
+    """The stage's smoothing. Unless the user set it, it stops when they turn feedback off."""
+    from_model = getattr(stage, _FROM_MODEL, {})
+    if stage.smoothing is None:
+        return default_settings()["smoothing"] if stage.feedback else 0
+    turned_off = not stage.feedback and from_model.get("feedback") != 0
+    if turned_off and stage.smoothing == from_model.get("smoothing"):
+        return 0
+    return stage.smoothing
+
+
+def current_language(stage: FeedbackStage) -> str | None:
+    return chosen_language(stage.language, getattr(stage, _MODELS_LANGUAGE, DEFAULT_LANGUAGE))
+
+
+def remember_passed(stage: object, arguments: Mapping[str, object]) -> None:
+    """Record a constructor's keywords, which count as given even if they equal the defaults."""
+    setattr(stage, _PASSED, {name for name, value in arguments.items() if value is not None})
 
 
 def given_settings(stage: FeedbackStage) -> dict[str, Any]:
-    """The parameters that the user has changed. Neither fitting nor a model overrides them."""
+    """The parameters that the user passed or changed. No fit or model overrides them."""
     untouched = default_settings() | getattr(stage, _FROM_MODEL, {})
-    current = current_settings(stage)
-    return {name: value for name, value in current.items() if value != untouched[name]}
+    passed: set[str] = getattr(stage, _PASSED, set())
+    return {
+        name: value
+        for name, value in current_settings(stage).items()
+        if name in passed or value != untouched[name]
+    }
 
 
 def adopt_settings(stage: FeedbackStage, settings: Mapping[str, object]) -> None:
-    """Give the stage these parameters, apart from those that the user has changed."""
+    """Give the stage these parameters, apart from those that the user gave."""
     given = given_settings(stage)
     adopted = {name: value for name, value in settings.items() if name not in given}
     for name, value in adopted.items():

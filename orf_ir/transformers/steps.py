@@ -46,7 +46,7 @@ class Step(pt.Transformer):
 
     def __repr__(self) -> str:
         """The first argument, and any other that differs from its default."""
-        first, *options = signature(type(self)).parameters.values()
+        _self, first, *options = signature(type(self).__init__).parameters.values()
         shown = [_brief(getattr(self, first.name))]
         for option in options:
             text = _brief(getattr(self, option.name))

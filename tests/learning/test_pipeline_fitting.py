@@ -191,3 +191,45 @@ def test_judging_only_the_first_documents_does_not_turn_the_feedback_off():
         model = orf_ir.fit(RUNS, shallow, index=INDEX)
     assert model.feedback == orf_ir.fit(RUNS, index=INDEX).feedback
     assert (hybrid() >> orf_ir.ICMFeedback(INDEX)).fit(TOPICS, shallow)[0].method == model
+
+
+def test_a_passed_value_beats_the_models_even_if_it_is_the_default(tuned):
+    assert tuned.feedback["feedback_weight"] != 0.45
+    passed = orf_ir.ICMFeedback(INDEX, feedback_weight=0.45, smoothing=0.7)
+    expected = hybrid(method=tuned.without_feedback()) >> orf_ir.ICMFeedback(INDEX)
+    assert (hybrid(method=tuned) >> passed)(TOPICS).equals(expected(TOPICS))
+
+
+def test_after_fitting_no_feedback_documents_still_means_no_smoothing():
+    pipeline = (hybrid() >> orf_ir.ICMFeedback(INDEX)).fit(TOPICS)
+    fused = orders(pipeline[0](TOPICS))
+    assert orders(pipeline(TOPICS)) != fused
+    pipeline[1].set_parameter("feedback", 0)
+    assert orders(pipeline(TOPICS)) == fused
+
+
+def test_a_model_brings_the_language_of_its_texts(tmp_path):
+    # Only German takes a word with either ending for one term.
+    texts = {
+        docno: " ".join(word + ("jed", "jedem")[len(text) % 2] for word in text.split())
+        for docno, text in COLLECTION.texts.items()
+    }
+    add_text = with_column("text", texts)
+    fitted = (hybrid() >> add_text >> orf_ir.ICMFeedback(language="de")).fit(TOPICS)
+    fitted.save(tmp_path / "model.json")
+    model = orf_ir.load_model(tmp_path / "model.json")
+
+    def ranking(**options):
+        return orders((hybrid(method=model) >> add_text >> orf_ir.ICMFeedback(**options))(TOPICS))
+
+    assert ranking() == orders(fitted(TOPICS)) != ranking(language="en")
+    qid = TOPICS["qid"][0]
+    hits = {name: run[qid] for name, run in RUNS.items()}
+    assert [docno for docno, _ in orf_ir.fuse_query(hits, model, texts=texts)] == ranking()[qid]
+
+
+def test_weighing_the_runs_spends_no_calls_of_a_reranker():
+    calls = []
+    reranker = pt.apply.generic(lambda results: calls.append(len(results)) or results)
+    (hybrid() >> orf_ir.BudgetReranker(reranker) >> orf_ir.ICMFeedback(INDEX)).fit(TOPICS)
+    assert calls == []

@@ -7,6 +7,7 @@ from samples import as_frame, orders, values
 from themed import COLLECTION, N_DOCUMENTS, RUNS, Themed, noisy_run, qrels, run_of, topics_frame
 
 import orf_ir
+from orf_ir.learning.label_free import RunEvidence
 
 SOURCES = ["index", "vectors"]
 GRADED = {"good": noisy_run(0.55, 1), "fair": noisy_run(0.7, 2), "poor": noisy_run(1.2, 3)}
@@ -109,6 +110,30 @@ def test_too_few_topics_keep_equal_weights_with_a_note():
         model = orf_ir.fit(runs, index=COLLECTION.index)
     fused = [orf_ir.fuse(runs, one, index=COLLECTION.index) for one in (model, "oiq_copula")]
     assert orders(fused[0]) == orders(fused[1])
+
+
+def test_with_qrels_too_few_topics_are_noted_too():
+    runs = {name: dict(list(run.items())[:9]) for name, run in RUNS.items()}
+    with pytest.warns(orf_ir.Note, match="too few topics to weigh"):
+        orf_ir.fit(runs, qrels(range(9)), index=COLLECTION.index)
+
+
+@pytest.mark.parametrize(
+    ("repetition", "expected"),
+    [
+        ((0.78, 0.81), [0.5, 0.5]),
+        ((0.70, 0.79), [0.5, 0.5]),
+        ((1, 1), [0.5, 0.5]),
+        ((0.5, 0.8), [2 / 3, 1 / 3]),
+        ((0.7, 1), [100 / 101, 1 / 101]),
+    ],
+)
+def test_queries_that_a_log_repeats_count_against_no_run(repetition, expected):
+    took_part = np.ones((20, 2), bool)
+    no_figures, no_length_order = np.zeros((20, 2, 4)), np.zeros((20, 2))
+    repeats = took_part * np.array(repetition)
+    evidence = RunEvidence(took_part, took_part[:, 0], no_figures, no_length_order, repeats)
+    assert evidence.weights() == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_run_with_too_few_hits_counts_as_average():

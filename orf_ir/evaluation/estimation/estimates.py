@@ -67,7 +67,7 @@ def estimate_runs(
     judged_part(runs, qrels)  # This refuses a run whose qids match none of the qrels'.
     all_qids, _ = number_queries(join_texts([qrels.qids, runs.qids]))
     pool = pool_of_runs(runs, all_qids, qrels, measure, depth, give_notes=True)
-    if not every_topic and _passed_over(pool, qrels):
+    if not every_topic and _campaign_skipped_topics(pool, qrels):
         pool = pool_of_runs(runs.only(qrels.qids), qrels.qids, qrels, measure, depth)
     if pool.holes.any():
         _require_evidence(pool, measure, qrels)
@@ -131,7 +131,7 @@ def model_labels_of(pool: PartialPool, model_qrels: Qrels) -> Floats:
     return labels
 
 
-def _passed_over(pool: PartialPool, qrels: Qrels) -> bool:
+def _campaign_skipped_topics(pool: PartialPool, qrels: Qrels) -> bool:
     """Whether some topics have no judgement because the campaign left them out. This gives a note.
 
     Thin judging can miss a topic by chance, but judging that covers most of the other topics'

@@ -99,14 +99,14 @@ def rank_features(pool: PartialPool, priors: Priors) -> Features:
 def with_model_labels(features: Features, pool: PartialPool, model_labels: Floats) -> Features:
     """The features, and more from a model's labels, scaled by how well those match the qrels."""
     labelled = features.covered & ~np.isnan(model_labels)
-    match = _match(pool.labels, model_labels, labelled & pool.judged)
+    match = _label_correlation(pool.labels, model_labels, labelled & pool.judged)
     if match == 0:
         return features
 
     has_label = labelled[features.covered]
     label = np.zeros(len(has_label))
     label[has_label] = _z_scores(model_labels[labelled])
-    smoothed = _smoothed(features, pool, labelled, label)
+    smoothed = _explained_by_runs(features, pool, labelled, label)
     is_grade = _grade_indicators(label, has_label)
     added = np.column_stack([label, _SECONDARY * smoothed, _SECONDARY * is_grade])
 
@@ -130,7 +130,7 @@ def _grade_indicators(label: Floats, has_label: Bools) -> Bools:
     return grade[:, np.newaxis] == np.unique(grade)
 
 
-def _match(labels: Floats, model_labels: Floats, has_both: Bools) -> float:
+def _label_correlation(labels: Floats, model_labels: Floats, has_both: Bools) -> float:
     """The correlation of the two kinds of label, or 0 if it is negative or cannot be known."""
     n_shared = int(has_both.sum())
     if n_shared < _FEWEST_SHARED_LABELS:
@@ -149,7 +149,9 @@ def _match(labels: Floats, model_labels: Floats, has_both: Bools) -> float:
     return max(correlation, 0.0)
 
 
-def _smoothed(features: Features, pool: PartialPool, labelled: Bools, label: Floats) -> Floats:
+def _explained_by_runs(
+    features: Features, pool: PartialPool, labelled: Bools, label: Floats
+) -> Floats:
     """The part of the model's labels that the shared features explain: its view of the runs."""
     designs = []
     observations = []

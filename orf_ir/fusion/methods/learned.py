@@ -171,8 +171,8 @@ def learn(
 
     features = examples.features[:, :, order].reshape(len(examples.labels), -1)
     # The part that a model always keeps is weighted by the prior too.
-    tilt = kept_default * (shares - 1 / n_runs)
-    base = kept_default * examples.default + examples.features[:, 1, order] @ tilt[order]
+    prior_offset = kept_default * (shares - 1 / n_runs)
+    base = kept_default * examples.default + examples.features[:, 1, order] @ prior_offset[order]
     relevant = examples.labels >= min_label
 
     table: Floats = np.zeros((n_runs, 2))
@@ -187,7 +187,7 @@ def learn(
             penalties = np.array([constants.penalty, constants.penalty])
         table[order] = best_weights(loss, shares[order], penalties * n_runs**0.5).T
     if prior is not None:
-        table = _with_tilt(table, shares, kept_default)
+        table = _with_prior_folded_in(table, shares, kept_default)
     return table.round(6)
 
 
@@ -199,7 +199,7 @@ def _loss_on_judged(
     return LogisticLoss(features[judged], base[judged], relevant[judged], query[judged], slope)
 
 
-def _with_tilt(table: Floats, shares: Floats, kept_default: float) -> Floats:
+def _with_prior_folded_in(table: Floats, shares: Floats, kept_default: float) -> Floats:
     """The table that ranks as `table` would if the default's kept part followed `shares`.
 
     `learned_terms` keeps an equal part for every run. Scaling all the weights changes no ranking,
