@@ -20,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     # Our own threads already fill the cores. BLAS reads this when NumPy is first imported.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # With one allocator for Arrow and NumPy, each reuses the memory that the other has freed.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _exit_on_signals()
     try:
         from orf_ir.cli.parser import parse
