@@ -52,9 +52,12 @@ def top_documents_of_each(
     sizes = np.empty(len(starts) - 1, np.int64)
     hits = Hits(np.empty(0, np.int64), np.empty(0))
     n_hits = 0
+    # A search leaves the block clear, so all the queries can use the same one.
+    size = min(_BLOCK, len(half)) + 1
+    block = _Block(np.zeros(size), np.empty(size, np.uint16), np.empty(size, np.uint64))
     for query in range(len(sizes)):
         own = slice(starts[query], starts[query + 1])
-        rows, scores = top_documents(postings, half, terms[own], weights[own], depth)
+        rows, scores = _top_documents(postings, half, terms[own], weights[own], depth, block)
         hits = _with_room(hits, n_hits, len(rows))
         hits.rows[n_hits : n_hits + len(rows)] = rows
         hits.scores[n_hits : n_hits + len(rows)] = scores
@@ -64,8 +67,8 @@ def top_documents_of_each(
 
 
 @kernel
-def top_documents(
-    postings: Postings, half: Floats, terms: Ints, weights: Floats, depth: int
+def _top_documents(
+    postings: Postings, half: Floats, terms: Ints, weights: Floats, depth: int, block: _Block
 ) -> Hits:
     """The `depth` best documents with a score above 0, and all that tie with the last of them."""
     heaviest_first = np.argsort(-weights, kind="mergesort")
@@ -75,9 +78,7 @@ def top_documents(
     reach = np.cumsum(weights[::-1])[::-1] * _ROUNDING_MARGIN
     cursors = postings.starts[terms]
 
-    size = min(_BLOCK, len(half)) + 1
-    block = _Block(np.zeros(size), np.empty(size, np.uint16), np.empty(size, np.uint64))
-    hits = Hits(np.empty(size, np.int64), np.empty(size))
+    hits = Hits(np.empty(0, np.int64), np.empty(0))
     n_hits = 0
     hits_at_last_cut = depth
     floor = _first_floor(postings, half, terms, weights, depth)

@@ -24,8 +24,11 @@ from orf_ir.transformers.result_frames import (
     refuse_repeated_queries,
 )
 from orf_ir.transformers.sources import ReadsDocuments
-from orf_ir.transformers.steps import for_some_queries, with_cutoff
+from orf_ir.transformers.steps import QUERIES_A_TASK, for_some_queries, with_cutoff
 from orf_ir.type_aliases import IndexLike
+
+# A plain search is so quick that threads with small tasks would mostly wait for the GIL.
+_PLAIN_SEARCHES_A_TASK = 256
 
 
 class _Rankings(NamedTuple):
@@ -100,7 +103,8 @@ class ICMRetriever(ReadsDocuments):
             sizes, hits = search.top_of_each(queries[some.start : some.stop], depth)
             return _ranked(sizes, hits, statistics.docnos, depth)
 
-        parts = list(for_some_queries(retrieve, range(len(inp)), "retrieving"))
+        most = _PLAIN_SEARCHES_A_TASK if isinstance(search, Search) else QUERIES_A_TASK
+        parts = list(for_some_queries(retrieve, range(len(inp)), "retrieving", most))
         sizes = np.concatenate([part.sizes for part in parts])
         docnos = join_texts(part.docnos for part in parts)
         scores = np.concatenate([part.scores for part in parts])

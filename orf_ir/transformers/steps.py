@@ -1,6 +1,7 @@
 """What the transformers share as steps of a pipeline: their settings, cutoffs and threads."""
 
 import copy
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from inspect import signature
@@ -11,7 +12,7 @@ import pandas as pd
 import pyterrier as pt
 
 from orf_ir.messages import progress
-from orf_ir.threads import in_threads
+from orf_ir.threads import in_threads, thread_count
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -22,7 +23,7 @@ Retriever = TypeVar("Retriever", bound=pt.Transformer)
 
 # Without a help_url, drawing a schematic downloads PyTerrier's documentation index.
 HELP_URL = "https://pyterrier.readthedocs.io/en/latest/transformer.html"
-_QUERIES_A_TASK = 16
+QUERIES_A_TASK = 16
 
 
 class Step(pt.Transformer):
@@ -72,10 +73,13 @@ def with_cutoff(retriever: Retriever, k: int) -> Retriever | None:
     return shallower
 
 
-def for_some_queries(work: Callable[[range], T], queries: range, label: str) -> Iterable[T]:
-    """Do `work` on a few queries at a time, on threads, with a progress bar."""
-    starts = range(0, len(queries), _QUERIES_A_TASK)
-    parts = [queries[start : start + _QUERIES_A_TASK] for start in starts]
+def for_some_queries(
+    work: Callable[[range], T], queries: range, label: str, most: int = QUERIES_A_TASK
+) -> Iterable[T]:
+    """Do `work` on up to `most` queries at a time, on threads, with a progress bar."""
+    even_share = math.ceil(len(queries) / thread_count())
+    size = min(most, max(even_share, QUERIES_A_TASK))
+    parts = [queries[start : start + size] for start in range(0, len(queries), size)]
     return progress(in_threads(work, parts, parallel=len(parts) > 1), label, len(parts))
 
 

@@ -8,7 +8,7 @@ import pytest
 from samples import orders
 
 from orf_ir import ICMScorer, InputError, Note, TermIndex
-from orf_ir.icm.max_score import top_documents
+from orf_ir.icm.max_score import top_documents_of_each
 
 TOPICS = pd.DataFrame(
     {"qid": ["1", "2", "3"], "query": ["w3 w9 w9", "w20 w40^0.5 unheard", "w1 w17 w33 w50 w69"]}
@@ -60,9 +60,11 @@ def test_pruning_loses_no_document_and_no_tie(large, seed):
         counts = statistics.counts[:, [terms[place]]].toarray()[:, 0].astype(np.float64)
         naive += weights[place] * (counts / (counts + half))
     for depth in (1, 7, 300, 5000, len(half)):
-        rows, scores = top_documents(statistics.postings, half, terms, weights, depth)
+        # The query comes twice, so that the second search meets what the first has left behind.
+        twice = np.array([0, 1, 2]) * len(terms), np.tile(terms, 2), np.tile(weights, 2)
+        sizes, rows, scores = top_documents_of_each(statistics.postings, half, *twice, depth)
         expected = np.flatnonzero((naive >= np.sort(naive)[-depth]) & (naive > 0))
-        assert sorted(rows) == expected.tolist()
+        assert sorted(rows[: sizes[0]]) == sorted(rows[sizes[0] :]) == expected.tolist()
         assert scores.tolist() == naive[rows].tolist()
 
 
