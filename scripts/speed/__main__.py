@@ -1,4 +1,4 @@
-"""Time each feature beside its peers. Needs the `peers` extra and ORF_IR_DATA."""
+"""Time each feature beside its peers. Needs ORF_IR_DATA and the extras peers, pisa and dask."""
 
 import argparse
 import sys
